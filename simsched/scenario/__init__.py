@@ -1,0 +1,1 @@
+"""The scenario: its model, and how it is read, checked and written."""
