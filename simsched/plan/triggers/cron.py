@@ -1,0 +1,95 @@
+"""Cron and Quartz expressions, with Debian's rules for clock changes."""
+
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints
+from simsched.plan.days import day_in_month, day_in_week, first_day_of, month_in_year, week_in_month, weekdays, years
+from simsched.plan.triggers.firings import Firings, Placed, each_day, most_days, place
+from simsched.plan.zones import days_around, to_instants
+from simsched.scenario.cron import Cron
+from simsched.scenario.values import HOUR, MINUTE, SECOND
+
+_MONDAY, _FRIDAY = 0, 4
+_EVERY_MONTH_DAY = tuple(range(1, 32))
+_EVERY_KIND_OF_YEAR = (2001, 2028)  # leap or not, beginning on each day of the week
+
+
+def firings(cron: Cron, zone: ZoneInfo, begin: int, end: int) -> Firings:
+    days = days_around(begin, end)
+    walls = each_day(days[_is_due(cron, days)], _clocks(cron))
+    placed = place(walls, zone, "change", "first")
+    if cron.fixed_time:
+        fired = placed.within(begin, end).with_skipped()
+        return fired._replace(dry=np.zeros_like(fired.dry))
+    return _with_repeats(placed, zone).within(begin, end).without_skipped()
+
+
+def most_firings(cron: Cron, begin: int, end: int) -> int:
+    due_days = int(_is_due(cron, days_around(begin, end)).sum())
+    days = min(most_days(begin, end), due_days)
+    repeats = 0 if cron.fixed_time else min(days, 1 + most_days(begin, end) // 365)  # clocks go back once a year
+    return (days * len(cron.hours) + repeats) * len(cron.minutes) * len(cron.seconds)
+
+
+def is_ever_due(cron: Cron) -> bool:
+    first, last = (cron.years[0], cron.years[-1]) if cron.years else _EVERY_KIND_OF_YEAR
+    by_year = (np.arange(first_day_of(year), first_day_of(year + 1)) for year in range(first, last + 1))
+    return any(_is_due(cron, days).any() for days in by_year)
+
+
+def _clocks(cron: Cron) -> list[int]:
+    minutes = [hour * HOUR + minute * MINUTE for hour in cron.hours for minute in cron.minutes]
+    return [minute + second * SECOND for minute in minutes for second in cron.seconds]
+
+
+def _with_repeats(first: Placed, zone: ZoneInfo) -> Placed:
+    """Add the second occurrence of each time that has one."""
+    second = first._replace(times=to_instants(first.walls, zone, gap="change", fold="second"))
+    repeated = second.times != first.times
+    if not repeated.any():
+        return first
+    times, walls, skipped = (np.concatenate([one, two[repeated]]) for one, two in zip(first, second, strict=True))
+    return Placed(times, walls, skipped).where(times.argsort(kind="stable"))
+
+
+def _is_due(cron: Cron, days: Ints) -> Flags:
+    by_date, by_weekday = _fits_month_day(cron, days), _fits_weekday(cron, days)
+    due = by_date | by_weekday if cron.either_day else by_date & by_weekday
+    if len(cron.months) < 12:
+        due &= month_in_year(days).selected(cron.months)
+    if cron.years:
+        due &= np.isin(years(days), cron.years)
+    return due
+
+
+def _fits_weekday(cron: Cron, days: Ints) -> Flags:
+    if len(cron.weekdays) == 7:
+        return np.ones(len(days), np.bool_)
+    in_week = day_in_week(days)
+    fits = in_week.selected(cron.weekdays)
+    for weekday, nth in cron.nth_weekdays:
+        fits |= in_week.selected([weekday]) & week_in_month(days).selected([nth])
+    return fits
+
+
+def _fits_month_day(cron: Cron, days: Ints) -> Flags:
+    if cron.month_days == _EVERY_MONTH_DAY:
+        return np.ones(len(days), np.bool_)
+    fits = day_in_month(days).selected(cron.month_days)
+    return fits | _is_nearest_weekday(cron.nearest_weekdays, days) if cron.nearest_weekdays else fits
+
+
+def _is_nearest_weekday(month_days: tuple[int, ...], days: Ints) -> Flags:
+    """Which days are, of Monday to Friday in the same month, the nearest to one of those days of the month."""
+    weekday, (before, after) = weekdays(days), day_in_month(days)
+
+    def named(days_away: int) -> Flags:
+        return day_in_month(days + days_away).selected(month_days)
+
+    # A Monday takes the Saturday too if that is the 1st, and a Friday the Sunday if that is the last.
+    from_weekend_before = (named(-1) & (before >= 1)) | (named(-2) & (before == 2))
+    from_weekend_after = (named(1) & (after >= 1)) | (named(2) & (after == 2))
+    moved = np.where(weekday == _MONDAY, from_weekend_before, (weekday == _FRIDAY) & from_weekend_after)
+    return (named(0) & (weekday <= _FRIDAY)) | moved

@@ -1,0 +1,42 @@
+"""DataWorks cycles: the same clock times every day, as dry runs on the days that are not due."""
+
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints
+from simsched.plan.days import day_in_month, day_in_week, first_day_of, month_in_year
+from simsched.plan.triggers.firings import Firings, each_day, most_days, place
+from simsched.plan.zones import days_around
+from simsched.scenario.phrases import Cycle
+from simsched.scenario.values import DAY
+
+_LEAP_YEAR = 2000
+
+
+def firings(cycle: Cycle, zone: ZoneInfo, begin: int, end: int) -> Firings:
+    walls = each_day(days_around(begin, end), cycle.clocks)
+    if cycle.matched_as != "daily":
+        return place(walls, zone, "change", "second").within(begin, end).without_skipped()
+    fired = place(walls, zone, "later", "second").within(begin, end).with_skipped()
+    return fired._replace(dry=fired.dry | ~_is_due(cycle, fired.walls // DAY))
+
+
+def most_firings(cycle: Cycle, begin: int, end: int) -> int:
+    return most_days(begin, end) * len(cycle.clocks)
+
+
+def is_ever_due(cycle: Cycle) -> bool:
+    return not cycle.months or bool(_is_due(cycle, first_day_of(_LEAP_YEAR) + np.arange(366)).any())
+
+
+def _is_due(cycle: Cycle, days: Ints) -> Flags:
+    due = np.ones(len(days), np.bool_)
+    for selection, places in (
+        (cycle.weekdays, day_in_week),
+        (cycle.month_days, day_in_month),
+        (cycle.months, month_in_year),
+    ):
+        if selection:
+            due &= places(days).selected(selection)
+    return due
