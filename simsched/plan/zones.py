@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from simsched.plan.arrays import Ints
-from simsched.scenario.values import DAY, SECOND, Moment
+from simsched.scenario.times import DAY, SECOND, Moment
 
 Gap = Literal["later", "change"]
 Fold = Literal["first", "second"]

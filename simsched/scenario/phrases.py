@@ -12,7 +12,7 @@ from simsched.scenario.cron import Cron, MatchedAs, parse_cron
 from simsched.scenario.errors import nearest, quote
 from simsched.scenario.quartz import parse_quartz
 from simsched.scenario.selections import DAY_OF_MONTH, DAY_OF_WEEK, MONTH_OF_YEAR, split_list
-from simsched.scenario.values import DAY, HOUR, SECOND, Moment, parse_clock, parse_duration, parse_moment
+from simsched.scenario.times import DAY, HOUR, SECOND, Moment, parse_clock, parse_duration, parse_moment
 
 LONGEST_PHRASE = 10_000
 

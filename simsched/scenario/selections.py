@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from simsched.scenario.errors import quote
-from simsched.scenario.values import parse_month, parse_weekday
+from simsched.scenario.times import parse_month, parse_weekday
 
 LAST = -1
 

@@ -11,10 +11,8 @@ from pydantic_core import InitErrorDetails
 from simsched.scenario import selections
 from simsched.scenario.errors import KeyPath, quote
 from simsched.scenario.scalars import as_text
+from simsched.scenario.times import DAY, MINUTE, SECOND, Moment, parse_clock, parse_moment
 from simsched.scenario.values import (
-    DAY,
-    MINUTE,
-    SECOND,
     TIME_SCHEMA,
     CatchUp,
     Clock,
@@ -23,13 +21,10 @@ from simsched.scenario.values import (
     Flag,
     Many,
     Model,
-    Moment,
     Parsed,
     Text,
     Zone,
     as_list,
-    parse_clock,
-    parse_moment,
 )
 
 DRIVERS = ("time_of_day", "repeat", "calendar_driver")

@@ -9,7 +9,7 @@ from simsched.plan.days import day_in_month, day_in_week, first_day_of, month_in
 from simsched.plan.triggers.firings import Firings, Placed, each_day, most_days, place
 from simsched.plan.zones import days_around, to_instants
 from simsched.scenario.cron import Cron
-from simsched.scenario.values import HOUR, MINUTE, SECOND
+from simsched.scenario.times import HOUR, MINUTE, SECOND
 
 _MONDAY, _FRIDAY = 0, 4
 _EVERY_MONTH_DAY = tuple(range(1, 32))
@@ -39,9 +39,9 @@ def is_ever_due(cron: Cron) -> bool:
     return any(_is_due(cron, days).any() for days in by_year)
 
 
-def _clocks(cron: Cron) -> list[int]:
-    minutes = [hour * HOUR + minute * MINUTE for hour in cron.hours for minute in cron.minutes]
-    return [minute + second * SECOND for minute in minutes for second in cron.seconds]
+def _clocks(cron: Cron) -> Ints:
+    hours, minutes, seconds = (np.array(field, np.int64) for field in (cron.hours, cron.minutes, cron.seconds))
+    return np.ravel(hours[:, None, None] * HOUR + minutes[:, None] * MINUTE + seconds * SECOND)
 
 
 def _with_repeats(first: Placed, zone: ZoneInfo) -> Placed:
@@ -50,8 +50,8 @@ def _with_repeats(first: Placed, zone: ZoneInfo) -> Placed:
     repeated = second.times != first.times
     if not repeated.any():
         return first
-    times, walls, skipped = (np.concatenate([one, two[repeated]]) for one, two in zip(first, second, strict=True))
-    return Placed(times, walls, skipped).where(times.argsort(kind="stable"))
+    both = Placed._make(map(np.append, first, second.where(repeated)))
+    return both.where(both.times.argsort(kind="stable"))
 
 
 def _is_due(cron: Cron, days: Ints) -> Flags:
@@ -92,4 +92,4 @@ def _is_nearest_weekday(month_days: tuple[int, ...], days: Ints) -> Flags:
     from_weekend_before = (named(-1) & (before >= 1)) | (named(-2) & (before == 2))
     from_weekend_after = (named(1) & (after >= 1)) | (named(2) & (after == 2))
     moved = np.where(weekday == _MONDAY, from_weekend_before, (weekday == _FRIDAY) & from_weekend_after)
-    return (named(0) & (weekday <= _FRIDAY)) | moved
+    return np.logical_or(named(0) & (weekday <= _FRIDAY), moved)

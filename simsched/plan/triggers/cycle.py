@@ -9,7 +9,7 @@ from simsched.plan.days import day_in_month, day_in_week, first_day_of, month_in
 from simsched.plan.triggers.firings import Firings, each_day, most_days, place
 from simsched.plan.zones import days_around
 from simsched.scenario.phrases import Cycle
-from simsched.scenario.values import DAY
+from simsched.scenario.times import DAY
 
 _LEAP_YEAR = 2000
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from simsched.plan.arrays import Flags, Ints, begins_group
 from simsched.plan.zones import Fold, Gap, to_instants, to_wall
-from simsched.scenario.values import DAY, HOUR
+from simsched.scenario.times import DAY, HOUR
 
 _LONGEST_CLOCK_CHANGE = 3 * HOUR
 

@@ -11,8 +11,8 @@ from simsched.plan.arrays import Flags, Ints, begins_group
 from simsched.plan.calendars import Calendars, among
 from simsched.plan.triggers.firings import each_day, most_days
 from simsched.plan.zones import days_around, resolve, to_instants, to_wall
+from simsched.scenario.times import DAY, MINUTE, Moment
 from simsched.scenario.timetables import Interval, RangeOfDay, SubSchedule
-from simsched.scenario.values import DAY, MINUTE, Moment
 
 _MINUTES = np.arange(DAY // MINUTE)
 _PLACES = {
@@ -54,7 +54,8 @@ def sub_schedule_times(sub_schedule: SubSchedule, setting: Setting, begin: int, 
     if not filters:
         return times
     day, minute = np.divmod(to_wall(times, setting.zone) // MINUTE, len(_MINUTES))
-    return times[day_passes[day - days[0]] & minute_passes[minute]]
+    passes: Flags = day_passes[day - days[0]] & minute_passes[minute]
+    return times[passes]
 
 
 def most_times(sub_schedule: SubSchedule, length: int) -> int:
