@@ -10,8 +10,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from simsched.scenario.errors import KeyPath, quote, suggest
+from simsched.scenario.names import CalendarName
 from simsched.scenario.scalars import parse_whole
-from simsched.scenario.values import TEXT_SCHEMA, Date, Many, Model, Parsed, Text, Weekday
+from simsched.scenario.values import TEXT_SCHEMA, Date, Many, Model, Parsed, Weekday
 
 
 @cache
@@ -80,16 +81,18 @@ class Calendar(Model):
 class CalendarTest(Model):
     """Passes on a day that is in `all` of some calendars, in `any` of others and in `none` of the rest."""
 
-    all: Many[Text] = ()
-    any: Many[Text] = ()
-    none: Many[Text] = ()
+    bare_key = "all"
+
+    all: Many[CalendarName] = ()
+    any: Many[CalendarName] = ()
+    none: Many[CalendarName] = ()
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_name(cls, data: Any) -> Any:
+    def _not_a_list(cls, data: Any) -> Any:
         if isinstance(data, list | tuple) and len(data) != 1:
             raise ValueError("a list of calendars is ambiguous; write {all: [...]} or {any: [...]}")
-        return data if isinstance(data, dict | cls) else {"all": data}
+        return data
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:

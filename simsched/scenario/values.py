@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache, partial
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -18,30 +18,21 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from simsched.scenario.scalars import as_text, parse_flag, parse_keyword, parse_whole, parse_zone
-from simsched.scenario.times import (
-    DAY,
-    HOUR,
-    MINUTE,
-    MONTHS,
-    SECOND,
-    WEEKDAYS,
-    Moment,
-    format_clock,
-    format_duration,
-    parse_clock,
-    parse_date,
-    parse_duration,
-    parse_moment,
-    parse_month,
-    parse_weekday,
-)
-
-__all__ = [
-    *("DAY", "HOUR", "MINUTE", "MONTHS", "SECOND", "WEEKDAYS"),
-    *("Clock", "Date", "DayClock", "Duration", "Flag", "Many", "Model", "Moment", "SignedDuration", "Zone"),
-    *("format_clock", "format_duration", "parse_clock", "parse_date", "parse_duration", "parse_moment"),
-    *("parse_month", "parse_weekday"),
-]
+from simsched.scenario.times import DAY as DAY
+from simsched.scenario.times import HOUR as HOUR
+from simsched.scenario.times import MINUTE as MINUTE
+from simsched.scenario.times import MONTHS as MONTHS
+from simsched.scenario.times import SECOND as SECOND
+from simsched.scenario.times import WEEKDAYS as WEEKDAYS
+from simsched.scenario.times import Moment as Moment
+from simsched.scenario.times import format_clock as format_clock
+from simsched.scenario.times import format_duration as format_duration
+from simsched.scenario.times import parse_clock as parse_clock
+from simsched.scenario.times import parse_date as parse_date
+from simsched.scenario.times import parse_duration as parse_duration
+from simsched.scenario.times import parse_moment as parse_moment
+from simsched.scenario.times import parse_month as parse_month
+from simsched.scenario.times import parse_weekday as parse_weekday
 
 LONGEST_OFFSET_DAYS = 400
 LARGEST_COUNT = 1_000_000_000
@@ -125,6 +116,7 @@ Date = Annotated[date, Parsed(parse_date, {**TIME_SCHEMA, "examples": ["2027-01-
 Zone = Annotated[ZoneInfo, Parsed(parse_zone, {"type": "string", "examples": ["Europe/Berlin"]})]
 Weekday = Annotated[int, Parsed(parse_weekday, {**TIME_SCHEMA, "examples": ["mon"]})]
 Count = Annotated[int, whole(0)]
+Integer = Annotated[int, whole(-LARGEST_COUNT)]
 DayCount = Annotated[int, whole(0, LONGEST_OFFSET_DAYS)]
 CatchUp = Annotated[Literal["all", "last", "none"], Keyword()]
 Many = Annotated[tuple[T, ...], _OneOrMore()]
@@ -149,11 +141,16 @@ class Model(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    bare_key: ClassVar[str | None] = None
+    """The key that a value written in place of the mapping stands for."""
+
     @model_validator(mode="before")
     @classmethod
     def _sift_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data if cls.bare_key is None or isinstance(data, cls) else {cls.bare_key: data}
         keys = keys_of(cls)
-        if not isinstance(data, dict) or (data.keys() <= keys.keys() and None not in data.values()):
+        if data.keys() <= keys.keys() and None not in data.values():
             return data
         return {
             key: value if key in keys else UnknownKey(value, tuple(keys))
@@ -162,15 +159,54 @@ class Model(BaseModel):
         }
 
 
+class SparseModel(Model):
+    """A model that there may be very many of, with most keys unset. It pickles only those that are set."""
+
+    @classmethod
+    def assemble(cls, values: dict[str, Any]) -> Self:
+        """Make one from values that are already parsed, several times as fast as `model_construct`."""
+        blank: Self = _blank(cls)
+        return blank.model_copy(update=values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _assemble, (type(self), {name: self.__dict__[name] for name in self.__pydantic_fields_set__})
+
+
+@cache
+def _blank(model: type[Model]) -> Any:
+    return model.model_construct()
+
+
+def _assemble(model: type[SparseModel], values: dict[str, Any]) -> SparseModel:
+    return model.assemble(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """Annotates a type that is written as a mapping of `keys`, which `make` turns into it, or as a `single` value."""
+
+    keys: type[Model]
+    make: Callable[[Any], Any] = lambda keys: keys
+    single: Parsed | None = None
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        def read(value: Any, read_keys: ValidatorFunctionWrapHandler) -> Any:
+            if self.single is None or isinstance(value, dict | self.keys):
+                return self.make(read_keys(value))
+            return self.single.parse(as_text(value))
+
+        return core_schema.no_info_wrap_validator_function(read, handler.generate_schema(self.keys))
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(schema) if self.single is None else {"anyOf": [dict(self.single.schema), handler(schema)]}
+
+
 class DayClock(Model):
     """A clock time, `day` midnights after a date. With no `day` it was written as a bare clock time."""
 
     at: Clock
     day: DayCount | None = 0
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _bare_clock(cls, data: Any, handler: ValidatorFunctionWrapHandler) -> Any:
-        if isinstance(data, dict | cls):
-            return handler(data)
-        return cls.model_construct(at=parse_clock(as_text(data)), day=None)
+
+def bare_clock(text: str) -> DayClock:
+    return DayClock.model_construct(at=parse_clock(text), day=None)

@@ -1,0 +1,200 @@
+"""The checked, immutable scenario, and the ways of getting one."""
+
+import gc
+import html
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from simsched.scenario.building import build_parts, names_in
+from simsched.scenario.calendars import Calendar
+from simsched.scenario.changes import Scaling
+from simsched.scenario.checks import CrossChecks
+from simsched.scenario.distributions import Distribution
+from simsched.scenario.errors import KeyPath, Problem, ScenarioError
+from simsched.scenario.events import Event, event_kind
+from simsched.scenario.expectations import Expectation
+from simsched.scenario.files import write_text
+from simsched.scenario.merging import Merger
+from simsched.scenario.overrides import apply_overrides
+from simsched.scenario.plain import from_plain, to_plain
+from simsched.scenario.reader import Reader
+from simsched.scenario.resources import Pool, Sync
+from simsched.scenario.schedule_objects import ScheduleObject
+from simsched.scenario.source import Layer, Merged, Source
+from simsched.scenario.tasks import Task, walk_tasks
+from simsched.scenario.yaml_writer import dump_yaml
+
+
+@dataclass(frozen=True, repr=False)
+class Scenario:
+    """What to simulate. `extends`, `defaults` and `changes` are already applied, and every name is checked."""
+
+    name: str
+    description: str
+    timezone: ZoneInfo
+    start: date
+    days: int
+    padding_days: int
+    seed: int
+    suspend_limit: int
+    calendars: dict[str, Calendar]
+    pools: dict[str, Pool]
+    syncs: dict[str, Sync]
+    tasks: dict[str, Task]
+    schedule_objects: dict[str, ScheduleObject]
+    scalings: tuple[Scaling, ...]
+    events: tuple[Event, ...]
+    expect: tuple[Expectation, ...]
+    path: Path | None = field(compare=False)
+    overrides: dict[str, str] = field(compare=False)
+    source: Source = field(compare=False)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Scenario":
+        """From the keys of a scenario file. Values may also be numbers, booleans, dates, times and timedeltas."""
+        with _collector_paused():
+            merger = Merger()
+            merger.add_data(to_plain(data))
+            return _build(merger, None, {})
+
+    def changed(self, overrides: Mapping[str, Any] | None = None, /, **keys: Any) -> "Scenario":
+        """A new scenario with these keys merged in, as by a file that extends this one. It has no `expect`.
+
+        For example `changed(days=3)`, `changed(pools={"etl": 6})` or `changed({"tasks.report.priority": 5})`.
+        """
+        with _collector_paused():
+            merger = Merger(self.source.merged)
+            merger.merged.data.pop("expect", None)
+            record = dict(self.overrides)
+            for key, text in apply_overrides(merger, {**(overrides or {}), **keys}).items():
+                # A mapping or list adds to an earlier override of that key, so both belong in the record.
+                record[key] = f"{record[key]}, then {text}" if key in record and text.startswith(("{", "[")) else text
+            return _build(merger, self.path, record)
+
+    @property
+    def digest(self) -> str:
+        """A hash of all its input but its name; comments and layout do not count."""
+        return self.source.digest
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether another seed could give another result."""
+        for _, _, values in self._checks().settings():
+            durations = [values.get("duration"), *(instance.duration for instance in values.get("instances", ()))]
+            if 0 < values.get("failure_rate", 0) < 1 or any(isinstance(each, Distribution) for each in durations):
+                return True
+        return any(isinstance(scaling.factor, Distribution) for scaling in self.scalings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its keys as they were written, with bases and overrides merged in; `from_dict` gives an equal scenario."""
+        written = {key: value for key, value in self.source.merged.data.items() if value is not None}
+        data: dict[str, Any] = from_plain({"name": self.name} | written)
+        return data
+
+    def to_yaml(self) -> str:
+        return dump_yaml(self.to_dict())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained file that loads to an equal scenario: YAML, or JSON if its name ends in .json."""
+        is_json = Path(path).suffix.lower() == ".json"
+        write_text(path, json.dumps(self.to_dict(), indent=2) + "\n" if is_json else self.to_yaml())
+
+    def read_event(self, data: Mapping[str, Any]) -> Event:
+        """An event written as in `events`, checked against this scenario."""
+        path: KeyPath = ("event",)
+        plain = {"event": to_plain(data, path)}
+        reader = Reader(names_in(self.source.merged.data), [])
+        reader.names.tasks_and_steps = {name for name, _, _ in walk_tasks(self.tasks)}
+        event = reader.variant(event_kind, plain["event"], path)
+        if event is not None:
+            for complaint in self._checks((path, event)).complaints():
+                reader.report(*complaint)
+        if event is None or reader.problems:
+            merged = self.source.merged
+            layers = [*merged.layers, Layer(None, data=plain)]
+            raise Source(Merged(merged.data | plain, layers, merged.moved)).refuse(reader.problems)
+        return event
+
+    def describe(self, problem: Problem) -> str:
+        """The problem in words, led by its file, line and key."""
+        return str(self.source.locate(problem))
+
+    def refuse(self, *problems: Problem) -> ScenarioError:
+        """The error to raise for problems that were found after loading."""
+        return self.source.refuse(problems)
+
+    def _checks(self, *more: tuple[KeyPath, Event]) -> CrossChecks:
+        events: list[tuple[KeyPath, Event]] = [(("events", index), event) for index, event in enumerate(self.events)]
+        return CrossChecks(self.start, self.days, self.tasks, self.pools, self.schedule_objects, [*events, *more])
+
+    def _horizon(self) -> str:
+        return f"{_counted(self.days, 'day')} from {self.start} ({self.timezone.key})"
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}: {_counted(len(self.tasks), 'task')}, {self._horizon()}>"
+
+    def _repr_html_(self) -> str:
+        pools = [f"{name} ({'unlimited' if pool.slots is None else pool.slots})" for name, pool in self.pools.items()]
+        rows = {
+            "Description": self.description,
+            "Horizon": self._horizon(),
+            "Tasks": _listed(list(self.tasks)),
+            "Pools": _listed(pools),
+            "Calendars": _listed(list(self.calendars)),
+            "Syncs": _listed(list(self.syncs)),
+            "Schedule objects": _listed(list(self.schedule_objects)),
+            "Events": _listed([f"{event.do} at {event.at}" for event in self.events]),
+            "Seed": str(self.seed) if self.is_random else "",
+            "Overrides": _listed([f"{key} = {value}" for key, value in self.overrides.items()]),
+        }
+        left = 'style="text-align: left"'
+        cells = (
+            f"<tr><th {left}>{key}</th><td {left}>{html.escape(text)}</td></tr>" for key, text in rows.items() if text
+        )
+        # The classes keep a notebook from typesetting what lies between two dollar signs.
+        caption = f"<caption {left}><b>{html.escape(self.name)}</b></caption>"
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{"".join(cells)}</table>'
+
+
+def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Read and check a scenario file. `overrides` has dotted keys, as in `{"pools.etl": 6}`. Raises ScenarioError."""
+    file = Path(path)
+    with _collector_paused():
+        merger = Merger()
+        merger.add_file(file)
+        if merger.merged.data.get("name") is None:
+            merger.merged.data["name"] = file.stem
+        return _build(merger, file, apply_overrides(merger, overrides or {}))
+
+
+def _build(merger: Merger, path: Path | None, overrides: dict[str, str]) -> Scenario:
+    source = Source(merger.merged)
+    return Scenario(**build_parts(source, merger.problems), path=path, overrides=overrides, source=source)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and little garbage, so collections would only walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _listed(items: list[str], most: int = 8) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
