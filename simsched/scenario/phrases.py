@@ -29,7 +29,7 @@ _EXAMPLES = {
 _SYNONYMS = {
     "every minute": "every 1m",
     "every second": "every 1s",
-    "every hour": "hourly",
+    "every hour": "every 1h",
     "every day": "daily",
     "every weekday": "weekly on mon-fri",
     "every week": "weekly",

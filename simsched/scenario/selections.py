@@ -45,9 +45,9 @@ class Selectable:
     def _parse_item(self, item: str) -> list[int]:
         if bounds := _RANGE.fullmatch(item):
             first, last = (self._parse_one(bound) for bound in bounds.groups())
-            if LAST in (first, last):
-                first, last = (self.count if bound == LAST else bound for bound in (first, last))
-            return wrapping_range(first, last, 1, self.count)
+            if first == LAST:
+                raise ValueError(f"{quote(item)} is ambiguous; count back with -1 for the last, -2 for the one before")
+            return wrapping_range(first, self.count if last == LAST else last, 1, self.count)
         return [self._parse_one(item)]
 
     def _parse_one(self, item: str) -> int:

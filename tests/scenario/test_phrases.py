@@ -98,6 +98,8 @@ def test_phrases_are_read_as_people_type_them(typed, plain):
         ("weekly on mno", "not a weekday"),
         ("monthly on 0", "count from 1 to 31"),
         ("monthly on 32", "count from 1 to 31"),
+        ("monthly on last-3", "-2 for the one before"),
+        ("every hour at 00:15", "every 10m from"),
         ("yearly on 1", "yearly in jan"),
         ("every 15", "add a unit"),
         ("every 0", "shortest step"),

@@ -91,5 +91,5 @@ def _is_nearest_weekday(month_days: tuple[int, ...], days: Ints) -> Flags:
     # A Monday takes the Saturday too if that is the 1st, and a Friday the Sunday if that is the last.
     from_weekend_before = (named(-1) & (before >= 1)) | (named(-2) & (before == 2))
     from_weekend_after = (named(1) & (after >= 1)) | (named(2) & (after == 2))
-    moved = np.where(weekday == _MONDAY, from_weekend_before, (weekday == _FRIDAY) & from_weekend_after)
-    return np.logical_or(named(0) & (weekday <= _FRIDAY), moved)
+    moved: Flags = ((weekday == _MONDAY) & from_weekend_before) | ((weekday == _FRIDAY) & from_weekend_after)
+    return (named(0) & (weekday <= _FRIDAY)) | moved
