@@ -13,7 +13,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from simsched.plan.arrays import Ints
-from simsched.scenario.times import DAY, SECOND, Moment
+from simsched.scenario.errors import InputError, quote
+from simsched.scenario.scalars import as_text
+from simsched.scenario.times import DAY, SECOND, Moment, parse_moment
 
 Gap = Literal["later", "change"]
 Fold = Literal["first", "second"]
@@ -79,6 +81,14 @@ def resolve(moment: Moment, start: date, zone: ZoneInfo, *, gap: Gap = "later", 
     if moment.offset is not None:
         return day * DAY + moment.clock - moment.offset
     return instant_at(day, moment.clock, zone, gap=gap, fold=fold)
+
+
+def instant_of(moment: str | datetime, start: date, zone: ZoneInfo) -> int:
+    """The instant of a moment that a caller gives as text or as a datetime, with or without a zone."""
+    try:
+        return resolve(parse_moment(as_text(moment)), start, zone)
+    except ValueError as error:
+        raise InputError(f"{quote(str(moment))}: {error}") from None
 
 
 def days_around(begin: int, end: int) -> Ints:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from simsched.plan import zones
+from simsched.scenario.errors import InputError
 from simsched.scenario.times import DAY, HOUR, MINUTE, parse_moment
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -51,6 +52,16 @@ def test_a_day_ends_a_millisecond_before_the_next():
     midnight = zones.day_start(zones.day_number(START), BERLIN)
     assert zones.date_of(zones.day_of(midnight - 1, BERLIN)) == date(2027, 1, 3)
     assert zones.local_days(np.array([midnight, midnight - 1]), BERLIN).tolist() == [20822, 20821]
+
+
+@pytest.mark.parametrize("moment", ["07:00", datetime(2027, 1, 4, 7), datetime(2027, 1, 4, 6, tzinfo=UTC)])
+def test_a_caller_may_give_text_or_a_datetime(moment):
+    assert spelled(zones.instant_of(moment, START, BERLIN), BERLIN) == "2027-01-04T07:00+01:00"
+
+
+def test_a_callers_bad_moment_is_an_input_error():
+    with pytest.raises(InputError, match="'soon': not a moment"):
+        zones.instant_of("soon", START, BERLIN)
 
 
 def test_no_times_give_no_times():
