@@ -1,0 +1,6 @@
+"""The functions that users call. This is where results get their charts and their display in notebooks."""
+
+from simsched.api.result import Result
+from simsched.api.simulating import Simulation, planned, simulate, simulate_async
+
+__all__ = ["Result", "Simulation", "planned", "simulate", "simulate_async"]

@@ -1,0 +1,58 @@
+"""`simsched validate` and `simsched check`."""
+
+from pathlib import Path
+
+import click
+
+from simsched.cli.options import Reader, file_argument, reads_scenarios, warn
+
+MOST_SHOWN = 10  # unmet expectations of one file
+
+
+@click.command()
+@file_argument
+@reads_scenarios
+def validate(file: Path, reader: Reader) -> None:
+    """Report a scenario's errors and warnings, without simulating."""
+    scenario = reader.load(file)
+    from simsched.plan import make_plan
+    from simsched.plan.aims import check_aims
+    from simsched.plan.warnings import warnings_of
+
+    plan = make_plan(scenario, reader.limits)
+    check_aims(plan, scenario.events)
+    warn(warnings := warnings_of(plan), most=None)
+    click.echo(
+        f"{file} is valid" + (f", with {len(warnings):,} warning{'s' * (len(warnings) > 1)}" if warnings else "")
+    )
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=Path)
+@click.option("--junit", type=Path, metavar="FILE", help="Also write the outcome as JUnit XML.")
+@click.option("--record", is_flag=True, help="Write each file's current result into it as its expectations.")
+@reads_scenarios
+def check(paths: tuple[Path, ...], junit: Path | None, record: bool, reader: Reader) -> None:
+    """Hold scenario files, or folders of them, against their `expect` lists."""
+    from simsched.testing.checking import check_file, record_file, scenario_files, write_junit
+
+    files, overrides = scenario_files(*paths), reader.settings | reader.horizon
+    if record and overrides:
+        raise click.UsageError(
+            "--record writes what the file itself gives, so it takes no --set, --start, --days or --seed."
+        )
+    for file in files if record else ():
+        click.echo(f"{file}: recorded {record_file(file, reader.limits):,} expectations")
+    verdicts = []
+    for file in files:
+        verdicts.append(verdict := check_file(file, overrides, reader.limits))
+        if verdict.outcome != "passed":
+            more = [f"and {len(verdict.messages) - MOST_SHOWN:,} more"] * (len(verdict.messages) > MOST_SHOWN)
+            lines = [f"{verdict.outcome}: {file}", *verdict.messages[:MOST_SHOWN], *more]
+            click.echo("\n    ".join(lines), err=verdict.outcome == "invalid")
+    if junit:
+        write_junit(verdicts, junit)
+    outcomes = [verdict.outcome for verdict in verdicts]
+    others = [f"{outcomes.count(outcome)} {outcome}" for outcome in ("invalid", "unchecked") if outcome in outcomes]
+    click.echo(", ".join([f"{outcomes.count('passed')} passed", f"{outcomes.count('failed')} failed", *others]))
+    raise click.exceptions.Exit(2 if "invalid" in outcomes else int("failed" in outcomes or "passed" not in outcomes))

@@ -1,0 +1,156 @@
+"""Takes an instance from its time, past its upstream and any hold, to the queues; and ends instances."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from simsched.engine import states
+from simsched.engine.dependencies import Dependencies
+from simsched.engine.dispatcher import Dispatcher
+from simsched.engine.journal import Journal
+from simsched.engine.roster import Roster
+from simsched.engine.states import ENDING, HELD, NO_CAUSE, NOBODY, PLANNED, QUEUED, WAITING_UPSTREAM
+from simsched.engine.syncs import Syncs
+from simsched.plan.instances import DRY_RUN, FREEZE, INACTIVE, JOIN, RUN, SKIP
+
+Screen = Callable[[Sequence[int]], Sequence[int]]
+
+
+class Admission:
+    def __init__(self, journal: Journal, roster: Roster, dispatcher: Dispatcher, syncs: Syncs) -> None:
+        self.ripples: deque[Callable[[], None]] = deque()  # ends that take no time, due once the events have applied
+        self.screens: list[Screen] = []  # each may keep back instances whose time has come
+        self.dependencies = Dependencies(roster.plan.graph, journal.state)
+        self.dependencies.ready, self.dependencies.skip, syncs.end = self._ready, self._skip, self.end
+        self._roster, self._dispatcher, self._syncs = roster, dispatcher, syncs
+        self._state, self._mark, self._routes, self._fate = journal.state, journal.mark, roster.routes, roster.fate
+        self._holds: dict[int, list[int]] = {}
+        self._skipped_by: dict[int, int] = {}
+        joins = len(self._state) - len(roster.plan)
+        self._state[len(roster.plan) :] = bytes([WAITING_UPSTREAM]) * joins
+
+    def add(self, job: int, unshifted: int, date: int) -> int:
+        """Make a new instance, which has no edges and is not yet due."""
+        added = self._roster.add(job, unshifted, date)
+        for _ in added:
+            self._state.append(PLANNED)
+            self.dependencies.add_node()
+        return added[0]
+
+    def change(self, instance: int, job: int, unshifted: int, date: int) -> None:
+        """Move or redefine an instance that is not yet due. It keeps its edges, and what they have decided."""
+        skipped = self._fate[instance] == SKIP or instance in self._skipped_by
+        self._roster.change(instance, job, unshifted, date)
+        if skipped and self._fate[instance] != INACTIVE:
+            self._fate[instance] = SKIP
+
+    def reset(self, step: int) -> None:
+        """Put a step back as it was before its workflow started."""
+        self._state[step], self._fate[step] = PLANNED, self._roster.row(step).fate
+        self.dependencies.unlink(step)
+
+    def screened(self, instances: Sequence[int]) -> Sequence[int]:
+        for screen in self.screens:
+            instances = screen(instances)
+        return instances
+
+    def fall_due(self, instances: Iterable[int]) -> None:
+        state, waits, fate = self._state, self.dependencies.waits, self._fate
+        for instance in instances:
+            if state[instance] >= WAITING_UPSTREAM:
+                continue  # an operator got there first
+            if waits[instance] and fate[instance] < INACTIVE:
+                self._mark(instance, WAITING_UPSTREAM)
+            else:
+                self._ready(instance, NOBODY)
+
+    def admit(self, instance: int, cause: int) -> None:
+        """Make an instance ready for an attempt, whatever its time, its calendar and its upstream."""
+        self._fate[instance] = RUN
+        self._ready(instance, NOBODY, cause)
+
+    def waive_syncs(self, instance: int) -> None:
+        self._syncs.waive(instance)
+
+    def hold(self, step: int, cause: int) -> None:
+        """Keep a step from starting until the hold is lifted. One that is running goes on."""
+        self._holds.setdefault(step, []).append(cause)
+        if self._state[step] in QUEUED:
+            self._leave_queues(step)
+            self._mark(step, HELD, cause)
+
+    def lift(self, step: int, cause: int) -> None:
+        causes = self._holds.get(step, [])
+        if cause in causes:
+            causes.remove(cause)
+            if not causes:
+                del self._holds[step]
+            if self._state[step] == HELD:
+                self._ready(step, NOBODY)
+
+    def end(self, instance: int, status: int, cause: int = NO_CAUSE, by: int = NOBODY) -> None:
+        """End an instance that is neither running nor queued."""
+        self._mark(instance, status, cause, by)
+        self.dependencies.notify(instance, status, instance)
+        for listener in self._routes[instance].listeners:
+            listener.ended(instance, status, cause)
+
+    def end_waiting(self, instance: int, status: int, cause: int) -> None:
+        """End an instance that is not running, whatever it is waiting for."""
+        self._leave_queues(instance)
+        self.end(instance, status, cause)
+
+    def withdraw(self, instance: int) -> None:
+        """Take back an instance that is not yet due. It leaves no row, and counts as skipped for its dependants."""
+        self.end(instance, states.WITHDRAWN)
+
+    def _leave_queues(self, instance: int) -> None:
+        self._syncs.leave(instance)
+        self._dispatcher.leave(instance)
+
+    def _ready(self, instance: int, by: int, cause: int = NO_CAUSE) -> None:
+        fate = self._fate[instance]
+        if not fate and not self._routes[instance].guarded:
+            self._dispatcher.enqueue(instance, self._dispatcher.place(instance), cause, by)
+        elif fate == JOIN:
+            self._end_join(instance, states.SUCCEEDED, by)
+        elif fate < INACTIVE and instance in self._holds:
+            self._mark(instance, HELD, self._holds[instance][0], by)
+        elif fate:
+            self._state[instance] = ENDING
+            self.ripples.append(partial(self._end_without_running, instance, by))
+        else:
+            queue = self._syncs if self._routes[instance].job.task.syncs else self._dispatcher
+            queue.enqueue(instance, self._dispatcher.place(instance), cause, by)
+
+    def _skip(self, instance: int, by: int) -> None:
+        state, fate = self._state[instance], self._fate[instance]
+        if state > WAITING_UPSTREAM or fate == SKIP:
+            return
+        if fate == JOIN:
+            self._end_join(instance, states.SKIPPED, by)
+            return
+        self._skipped_by[instance] = by
+        if fate != INACTIVE:
+            self._fate[instance] = SKIP
+            if state == WAITING_UPSTREAM:
+                self._ready(instance, by)
+
+    def _end_join(self, join: int, status: int, by: int) -> None:
+        self._state[join] = status
+        self.dependencies.notify(join, status, by)
+
+    def _end_without_running(self, instance: int, by: int) -> None:
+        if self._state[instance] != ENDING:
+            return
+        fate, origin = self._fate[instance], self._routes[instance].job.origin
+        if fate == DRY_RUN:
+            self.end(instance, states.DRY_RUN, NO_CAUSE, by)
+        elif fate == FREEZE:
+            self.end(instance, states.FAILED, states.FROZEN, by)
+        elif fate == SKIP:
+            self.end(instance, states.SKIPPED, states.UPSTREAM, self._skipped_by.pop(instance, NOBODY))
+        elif origin.active:
+            self.end(instance, states.INACTIVE, states.CALENDAR)
+        else:
+            self.end(instance, states.INACTIVE, states.MODIFIED if origin.switched_off else states.ENTRY_INACTIVE)

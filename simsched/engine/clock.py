@@ -1,0 +1,77 @@
+"""SimPy's environment, with the order within an instant, and the gate at which processes wait."""
+
+from collections.abc import Callable, Generator
+from typing import Any, TypeVarTuple
+
+import simpy
+from simpy.events import EventPriority
+
+# The order within an instant. SimPy gives timeouts priority 1, so runs end first.
+RUNS_END, OVERRUNS, CAPACITY, TURNAROUNDS, CATCHING_UP, COMMANDS, FALLING_DUE = range(1, 8)
+DAWN = -(1 << 47)  # before any date that a scenario can name
+
+Process = Generator[simpy.Event, Any, None]
+Arguments = TypeVarTuple("Arguments")
+
+
+class Clock(simpy.Environment):
+    """Time is whole milliseconds since the Unix epoch."""
+
+    def __init__(self) -> None:
+        super().__init__(DAWN)
+        self.time = DAWN  # `now`, without the cost of a property
+        self.agenda = self._queue
+        self.routine = 0  # how many events on the agenda are no reason to go on
+
+    def alarm(self, time: int, phase: int, *, routine: bool = False) -> simpy.Event:
+        """An event in that phase of that instant, or of this one if the time has passed.
+
+        A routine alarm, such as for a window that opens every day for ever, does not keep the simulation going.
+        """
+        alarm = Alarm(self, phase, max(time - self.time, 0))
+        if routine:
+            self.routine += 1
+            alarm.callbacks.append(self._routine_done)
+        return alarm
+
+    def call(self, time: int, phase: int, action: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
+        self.alarm(time, phase).callbacks.append(lambda _: action(*arguments))  # type: ignore[arg-type]
+
+    def _routine_done(self, _: simpy.Event) -> None:
+        self.routine -= 1
+
+
+class Alarm(simpy.Event):
+    """A timeout with a priority."""
+
+    _ok, _value = True, None
+
+    def __init__(self, clock: Clock, phase: int, delay: int) -> None:
+        super().__init__(clock)
+        clock.schedule(self, EventPriority(phase), delay)
+
+
+class Gate(simpy.Event):
+    """The event at which one process waits, again and again.
+
+    It is opened only when its process's turn has come, so it resumes the process at once
+    and spares the trip through the agenda.
+    """
+
+    _ok = True
+
+    def __init__(self, clock: Clock, life: Callable[["Gate"], Process]) -> None:
+        super().__init__(clock)
+        self.life = life(self)
+        self._process = clock.process(self.life)
+        clock.step()  # a new process is first on the agenda: let it walk up to the gate
+
+    def open(self, value: int) -> None:
+        self._value = value
+        self.callbacks.pop()(self)
+
+    def interrupt(self, value: int) -> None:
+        """Resume the process now, with this value, whatever it is waiting for."""
+        awaited = self._process.target
+        self.callbacks.append(awaited.callbacks.pop())
+        self.open(value)

@@ -1,0 +1,142 @@
+"""How long each attempt takes, and whether it fails."""
+
+from array import array
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine.chance import Keys, Spreads, key_of, mixed, uniform
+from simsched.engine.roster import Roster
+from simsched.engine.states import FAILED, SUCCEEDED
+from simsched.engine.variation import Variation
+from simsched.plan.arrays import Flags, Floats, Ints
+from simsched.plan.instances import Instances
+from simsched.plan.jobs import Job
+from simsched.plan.zones import day_number, local_days
+from simsched.scenario import DAY, InstanceOverride, Scaling
+
+BLOCK_BITS = 11  # neighbours are drawn together, when the first of them starts
+IN_BLOCK = (1 << BLOCK_BITS) - 1
+LONGEST = 3650 * DAY  # keeps a wild tail within the dates that tables can hold
+FAILURE = 3  # a purpose that durations do not use
+
+
+class Facts(NamedTuple):
+    """What drawing needs to know of some jobs."""
+
+    durations: Spreads
+    key: Keys
+    order: Ints
+    scale: Floats
+    failure_rate: Floats
+    has_overrides: Flags
+
+
+class Draws:
+    def __init__(self, roster: Roster, variation: Variation) -> None:
+        self._roster, self._plan, self._variation = roster, roster.plan, variation
+        self._scenario = roster.plan.scenario
+        self._scale: dict[str, float] = {}
+        self._by_day: list[tuple[Scaling, Flags]] = []
+        self._scaled_by_day: set[str] = set()
+        for scaling in self._scenario.scalings:
+            self._note(scaling)
+        self._overrides: dict[str, dict[int, InstanceOverride]] = {}
+        self._blocks: dict[tuple[int, int], tuple[array[int], bytes]] = {}
+        self._most_blocks = 256 + 4 * (len(self._plan) >> BLOCK_BITS)
+
+    def steady(self, job: Job) -> int | None:
+        """The job's duration, if there is nothing to draw or look up."""
+        task = job.task
+        if not isinstance(task.duration, int) or task.failure_rate or task.instances:
+            return None
+        if job.name in self._scaled_by_day or self._variation.recorded is not None:
+            return None
+        return min(round(task.duration * self._constant_scale(job)), LONGEST)
+
+    def attempt(self, instance: int, attempt: int) -> tuple[int, int]:
+        """Its duration, and SUCCEEDED or FAILED."""
+        if row := self._roster.unplanned.get(instance):
+            alone = Instances.packed(*([value] for value in row._replace(job=0)))
+            jobs = [self._roster.job(instance)]
+            duration, outcome = self._draw(alone, jobs, self._facts(jobs), attempt)
+            return int(duration[0]), int(outcome[0])
+        block = (instance >> BLOCK_BITS, attempt)
+        durations, outcomes = self._blocks.get(block) or self._draw_block(*block)
+        return durations[instance & IN_BLOCK], outcomes[instance & IN_BLOCK]
+
+    def _note(self, scaling: Scaling) -> None:
+        if isinstance(scaling.factor, int | float) and not (scaling.calendar or scaling.first_day or scaling.last_day):
+            for name in scaling.tasks:
+                self._scale[name] = self._scale.get(name, 1.0) * scaling.factor
+        else:
+            reaches = np.zeros(len(self._plan.order), np.bool_)
+            reaches[[self._plan.order[name] for name in scaling.tasks]] = True
+            self._by_day.append((scaling, reaches))
+            self._scaled_by_day |= scaling.tasks
+
+    def _constant_scale(self, job: Job) -> float:
+        return self._scale.get(job.name, 1.0) * (1.0 if job.task.external else self._variation.scale)
+
+    def _key(self, *what: str) -> int:
+        return key_of(self._scenario.seed, self._variation.replication, *what)
+
+    def _facts(self, jobs: list[Job]) -> Facts:
+        return Facts(
+            Spreads([job.task.duration or 0 for job in jobs]),
+            np.array([self._key("task", job.name) for job in jobs], np.uint64),
+            np.array([job.order for job in jobs]),
+            np.array([self._constant_scale(job) for job in jobs]),
+            np.array([job.task.failure_rate for job in jobs]),
+            np.array([bool(job.task.instances) for job in jobs]),
+        )
+
+    @cached_property
+    def _planned_facts(self) -> Facts:
+        return self._facts(self._plan.jobs)
+
+    def _draw_block(self, block: int, attempt: int) -> tuple["array[int]", bytes]:
+        rows = slice(block << BLOCK_BITS, block + 1 << BLOCK_BITS)
+        duration, outcome = self._draw(self._plan.instances.take(rows), self._plan.jobs, self._planned_facts, attempt)
+        if self._variation.recorded is not None:
+            recorded = self._variation.recorded[rows]
+            duration, outcome = np.where(recorded < 0, duration, recorded), np.where(recorded < 0, outcome, SUCCEEDED)
+        if len(self._blocks) >= self._most_blocks:
+            self._blocks.clear()
+        drawn = array("q", duration.astype(np.int64).tobytes()), outcome.astype(np.uint8).tobytes()
+        self._blocks[block, attempt] = drawn
+        return drawn
+
+    def _draw(self, rows: Instances, jobs: list[Job], facts: Facts, attempt: int) -> tuple[Ints, Ints]:
+        day = local_days(rows.unshifted, self._scenario.timezone)
+        keys = mixed(mixed(mixed(facts.key[rows.job], day), rows.place), attempt)
+        duration = facts.durations.draw(rows.job, keys)
+        fails = uniform(keys, FAILURE) < facts.failure_rate[rows.job]
+        for row in np.flatnonzero(facts.has_overrides[rows.job]).tolist():
+            if override := self._override(jobs[rows.job[row]], int(rows.unshifted[row])):
+                if override.duration is not None:
+                    duration[row] = Spreads([override.duration]).draw(np.array([0]), keys[[row]])[0]
+                if override.fails is not None:
+                    fails[row] = override.fails == "always" or attempt <= override.fails
+        duration *= facts.scale[rows.job]
+        for scaling, reaches in self._by_day:
+            if (reached := reaches[facts.order[rows.job]]).any():
+                duration[reached] *= self._factors(scaling, day[reached])
+        return np.rint(np.minimum(duration, LONGEST)).astype(np.int64), np.where(fails, FAILED, SUCCEEDED)
+
+    def _override(self, job: Job, unshifted: int) -> InstanceOverride | None:
+        if job.name not in self._overrides:
+            self._overrides[job.name] = {self._plan.instant(one.scheduled): one for one in job.task.instances}
+        return self._overrides[job.name].get(unshifted)
+
+    def _factors(self, scaling: Scaling, day: Ints) -> Floats:
+        applies = np.ones(len(day), np.bool_)
+        if scaling.calendar:
+            applies &= self._plan.calendars.passes(scaling.calendar, day)
+        if scaling.first_day:
+            applies &= day >= day_number(scaling.first_day)
+        if scaling.last_day:
+            applies &= day <= day_number(scaling.last_day)
+        keys = mixed(np.array([self._key("scale", scaling.key)], np.uint64), day)
+        return np.where(applies, Spreads([scaling.factor]).draw(np.zeros_like(day), keys), 1.0)

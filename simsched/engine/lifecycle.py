@@ -1,0 +1,113 @@
+"""The life of an instance, as a SimPy process: wait at the gate, run an attempt, retry or end."""
+
+from simpy import Timeout
+
+from simsched.engine.admission import Admission
+from simsched.engine.clock import RUNS_END, Clock, Gate, Process
+from simsched.engine.dispatcher import Dispatcher
+from simsched.engine.draws import Draws
+from simsched.engine.journal import Journal
+from simsched.engine.roster import Roster
+from simsched.engine.states import FAILED, NO_CAUSE, REOPENED, RETRY, RUNNING, SUCCEEDED, WAITING_RETRY
+
+
+class Lifecycle:
+    """A process that has finished with one instance takes up the next, since making one is dear."""
+
+    def __init__(
+        self, clock: Clock, journal: Journal, roster: Roster, dispatcher: Dispatcher, admission: Admission, draws: Draws
+    ) -> None:
+        self.running: dict[int, Gate] = {}  # in the order of their starts
+        self.assured: set[int] = set()  # repaired, so that they now succeed
+        self.orphans: set[int] = set()  # have lost the period that would retry and check them
+        self.reopened: set[int] = set()  # workflows that are to go on with their last attempt
+        self._clock, self._roster, self._journal, self._draws = clock, roster, journal, draws
+        self._dispatcher, self._admission = dispatcher, admission
+        self._idle: list[Gate] = []
+        self._spent: dict[int, int] = {}  # attempts that ended badly
+        self._allowed: dict[int, int] = {}  # attempts up to which it is retried, where not its task's own number
+        self._interrupted_by: dict[int, int] = {}
+        dispatcher.start = self._start
+
+    def _live(self, gate: Gate) -> Process:
+        clock, routes, running, idle = self._clock, self._roster.routes, self.running, self._idle
+        release, end = self._dispatcher.release, self._admission.end
+        while True:
+            idle.append(gate)
+            instance = yield gate  # until its time has come, its upstream is done, and it has its syncs and slots
+            route = routes[instance]
+            running[instance] = gate
+            for listener in route.listeners:
+                listener.attempt_began(instance)
+
+            if route.steady is not None:
+                outcome = yield Timeout(clock, route.steady, SUCCEEDED)
+            elif route.job.size == 1:
+                duration, outcome = self._draws.attempt(instance, self.attempt(instance))
+                outcome = yield Timeout(clock, duration, SUCCEEDED if instance in self.assured else outcome)
+            else:
+                outcome = yield gate  # a workflow runs until its steps are done
+
+            del running[instance]
+            release(instance, route)
+            for listener in route.listeners:
+                listener.attempt_ended(instance, outcome)
+            if outcome == SUCCEEDED:
+                end(instance, SUCCEEDED)
+            else:
+                self._retry_or_end(instance, outcome)
+
+    def _start(self, instance: int, by: int) -> None:
+        if not self._idle:
+            Gate(self._clock, self._live)
+        self._journal.mark(instance, RUNNING, REOPENED if instance in self.reopened else NO_CAUSE, by)
+        self._idle.pop().open(instance)
+
+    def _retry_or_end(self, instance: int, outcome: int) -> None:
+        task, cause = self._roster.job(instance).task, self._interrupted_by.pop(instance, NO_CAUSE)
+        spent = self._spent[instance] = self.attempt(instance) - (instance in self.reopened)
+        if outcome != FAILED or spent >= self._allowed.get(instance, task.retries + 1) or instance in self.orphans:
+            self._admission.end(instance, outcome, cause)
+            return
+        self._journal.mark(instance, WAITING_RETRY, cause)
+        if task.retry_delay:
+            self._clock.call(self._clock.time + task.retry_delay, RUNS_END, self._retry, instance, spent)
+        else:
+            self._retry(instance, spent)
+
+    def _retry(self, instance: int, spent: int) -> None:
+        if self._journal.state[instance] == WAITING_RETRY and self._spent[instance] == spent:
+            self._admission.admit(instance, RETRY)
+
+    def attempt(self, instance: int) -> int:
+        """The number of its running attempt, or of its next."""
+        return self._spent.get(instance, 0) + 1
+
+    def interrupt(self, instance: int, outcome: int, cause: int = NO_CAUSE) -> None:
+        """End a running attempt now."""
+        if cause:
+            self._interrupted_by[instance] = cause
+        self.running[instance].interrupt(outcome)
+
+    def terminate(self, instance: int, status: int, cause: int) -> None:
+        """End an instance now, whether it runs or waits."""
+        if instance in self.running:
+            self.interrupt(instance, status, cause)
+        else:
+            self._admission.end_waiting(instance, status, cause)
+
+    def revive(self, instance: int, cause: int) -> None:
+        """Give an instance that ended badly one more attempt; or, if REOPENED, the rest of its last."""
+        (self.reopened.add if cause == REOPENED else self.reopened.discard)(instance)
+        self._allowed[instance] = 0
+        self._admission.admit(instance, cause)
+        for listener in self._roster.routes[instance].listeners:
+            listener.revived(instance)
+
+    def renew_retries(self, instance: int) -> None:
+        self.reopened.discard(instance)
+        self._allowed[instance] = self.attempt(instance) + self._roster.job(instance).task.retries
+
+    def close(self) -> None:
+        for gate in (*self._idle, *self.running.values()):
+            gate.life.close()

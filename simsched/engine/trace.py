@@ -1,0 +1,30 @@
+"""What a finished simulation leaves behind: plain data, from which every table and explanation is made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simsched.engine.controllers.schedule_objects import Period
+from simsched.engine.controllers.timetables import Switch
+from simsched.engine.variation import Variation
+from simsched.plan import Plan
+from simsched.plan.instances import Instances
+from simsched.plan.jobs import Job
+from simsched.scenario import Event
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    plan: Plan
+    variation: Variation
+    jobs: list[Job]  # the plan's, and those made on the way
+    instances: Instances  # by number; a number with no record is a join, or a step that never came to be
+    records: np.ndarray  # every change of state, in the order of happening: see `journal.RECORD`
+    subjects: dict[int, str]  # by record: the sync that it is about, or which of several pools was lacking last
+    started_by: dict[int, int]  # for an instance that a limit or a result check started, whose that was
+    slots: dict[str, list[tuple[int, int | None]]]  # each pool's size from each instant on; None is unlimited
+    outages: list[tuple[int, int]]
+    periods: list[Period]
+    timetables: dict[tuple[str, str], Switch]  # at the horizon's end, by task and name; those never switched are absent
+    sync_holders: dict[str, list[int]]  # when all was over
+    idle_events: dict[int, Event]  # those that found nothing to act on, by their place among the events

@@ -1,0 +1,62 @@
+"""Refuses `instances` and events that name an instance which will never exist."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from simsched.plan.plan import Plan
+from simsched.plan.zones import to_datetime
+from simsched.scenario import Event, InstanceCommand, Modify, Moment, Problem, Reload, Scenario, walk_tasks
+from simsched.scenario.errors import KeyPath
+
+
+def check_aims(plan: Plan, events: Sequence[Event]) -> None:
+    scenario = plan.scenario
+    aims: list[tuple[str, Moment, KeyPath]] = [
+        (event.task, event.scheduled, ("events", number, "scheduled"))
+        for number, event in enumerate(events)
+        if isinstance(event, InstanceCommand) and event.scheduled
+    ]
+    for name, path, task in walk_tasks(scenario.tasks):
+        aims += [(name, one.scheduled, (*path, "instances", k, "scheduled")) for k, one in enumerate(task.instances)]
+    if not aims:
+        return
+    unforeseeable = set(started_by_others(scenario))
+    unforeseeable.update(entry.task for one in scenario.schedule_objects.values() for entry in one.entries if events)
+    unforeseeable.update(name for name, task in scenario.tasks.items() if not all(t.active for t in task.timetables))
+    problems = [
+        Problem(f"{name} has no instance scheduled then", path, remedy=_nearest(plan, name, time))
+        for name, moment, path in aims
+        if plan.horizon.holds(np.array(time := plan.instant(moment)))  # a shorter run may leave it out of sight
+        and _top_level(scenario, name) not in unforeseeable
+        and not plan.instances_near(name, time)
+    ]
+    if problems:
+        raise scenario.refuse(*problems)
+
+
+def started_by_others(scenario: Scenario) -> Iterator[str]:
+    """The tasks that a limit, a result check or a `reload` may start."""
+    entries = [entry for one in scenario.schedule_objects.values() for entry in one.entries]
+    reloaded = [entry for event in scenario.events if isinstance(event, Reload) for entry in event.entries]
+    yield from (entry.task for entry in reloaded)
+    settings = [vars(task) for _, _, task in walk_tasks(scenario.tasks)]
+    settings += [entry.overrides for entry in entries + reloaded]
+    settings += [event.set.overrides for event in scenario.events if isinstance(event, Modify)]
+    for keys in settings:
+        checks = (keys.get(key) for key in ("max_runtime", "min_runtime", "result_check"))
+        yield from (check.run for check in checks if check and check.run)
+
+
+def _top_level(scenario: Scenario, name: str) -> str:
+    while name not in scenario.tasks:
+        name = name.rpartition("/")[0]
+    return name
+
+
+def _nearest(plan: Plan, name: str, time: int) -> str:
+    times = plan.instances.scheduled[plan.instances_of(name)]
+    if not len(times):
+        return "it has none on these days"
+    nearest = to_datetime(int(times[np.abs(times - time).argmin()]), plan.scenario.timezone)
+    return f"the nearest is at {nearest.replace(tzinfo=None)}"

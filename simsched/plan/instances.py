@@ -1,0 +1,98 @@
+"""The planned instances, numbered by scheduled time and then by file order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints, ranges, starts_of
+from simsched.plan.calendars import Calendars
+from simsched.plan.horizon import Span
+from simsched.plan.jobs import Job
+from simsched.plan.sources import Sources
+from simsched.plan.timeline import Timeline
+from simsched.scenario import CalendarTest
+
+# What an instance is to do. From INACTIVE on, it does so without waiting for its upstream.
+RUN, DRY_RUN, FREEZE, JOIN, INACTIVE, SKIP = range(6)
+FATE_OF_MODE = {"normal": RUN, "dry_run": DRY_RUN, "frozen": FREEZE}
+SECOND_FIRING = 1 << 28  # sets the place of a repeated clock time apart from that of its first firing
+
+
+class Instances(NamedTuple):
+    """A column for each fact, and a row for each instance."""
+
+    job: Ints
+    scheduled: Ints
+    unshifted: Ints  # what its day, edges, draws and deadline go by
+    date: Ints  # in its source's own zone; calendars are tested on it
+    place: Ints  # among its task's instances of that day
+    fate: Ints
+
+    @classmethod
+    def packed(cls, *columns: Ints | Sequence[int]) -> Self:
+        types = (np.int32, np.int64, np.int64, np.int32, np.int32, np.uint8)
+        return cls._make(np.asarray(column, kind) for column, kind in zip(columns, types, strict=True))
+
+    def take(self, rows: Ints | slice) -> "Instances":
+        return Instances._make(column[rows] for column in self)
+
+
+class Layout:
+    """Lays the top-level tasks' instances out task by task, so that a run of upstream instances is a range."""
+
+    def __init__(self, sources: Sources, timeline: Timeline, simulated: Span) -> None:
+        every_series = np.arange(len(sources.series))
+        self.first_row = timeline.first_from(every_series, simulated.begin)  # of each series
+        self.end_row = timeline.first_from(every_series, simulated.end)
+        self.series = np.array([due.series for due in sources.due.values()], np.int64)  # of each task
+        self.sizes = (self.end_row - self.first_row)[self.series]
+        self.starts = starts_of(self.sizes)
+
+    def count_with_steps(self, sources: Sources) -> int:
+        sizes = [sources.jobs[due.jobs[0]].size if due.jobs else 0 for due in sources.due.values()]
+        return int(self.sizes @ np.array(sizes, np.int64))
+
+
+def number_instances(
+    sources: Sources, timeline: Timeline, layout: Layout, calendars: Calendars
+) -> tuple[Instances, Ints]:
+    """The instances, steps included, and the number of each position in the layout."""
+    jobs = sources.jobs
+    row = ranges(layout.first_row[layout.series], layout.sizes)
+    jobs_by_source = np.array([job for due in sources.due.values() for job in due.jobs], np.int32)
+    tasks_first = starts_of(np.array([len(due.jobs) for due in sources.due.values()], np.int64))[:-1]
+    job = jobs_by_source[np.repeat(tasks_first, layout.sizes) + timeline.source[row]]
+    scheduled = timeline.time[row] + np.array([job.origin.shift for job in jobs], np.int64)[job]
+
+    position = np.argsort(scheduled, kind="stable")
+    size = np.array([job.size for job in jobs], np.int32)[job[position]]
+    number = np.empty(len(position), np.int32)
+    number[position] = starts_of(size)[:-1]
+    job, position = ranges(job[position], size), np.repeat(position, size)
+    row = row[position]
+    date = timeline.date[row]
+    place = (timeline.place + SECOND_FIRING * timeline.repeated)[row]
+    fate = fates(jobs, job, date, timeline.dry[row], calendars)
+    return Instances.packed(job, scheduled[position], timeline.time[row], date, place, fate), number
+
+
+def fates(jobs: Sequence[Job], job: Ints, date: Ints, off_day: Flags, calendars: Calendars) -> Ints:
+    """What each instance is to do, by its task's mode, its cycle's off days and its calendars."""
+    fate = np.array([FATE_OF_MODE[one.task.mode] if one.origin.active else INACTIVE for one in jobs], np.uint8)[job]
+    if off_day.any():
+        top_level = np.array([not one.workflow for one in jobs], np.bool_)
+        fate[off_day & top_level[job] & (fate == RUN)] = DRY_RUN
+    kinds: dict[tuple[tuple[CalendarTest, ...], bool], int] = {}
+    kind_of_job = [
+        kinds.setdefault((tests, one.origin.dry_runs), len(kinds)) if (tests := one.calendars) else -1 for one in jobs
+    ]
+    if not kinds:
+        return fate
+    kind = np.array(kind_of_job, np.int32)[job]
+    by_kind = np.argsort(kind, kind="stable")
+    groups = np.split(by_kind, np.searchsorted(kind[by_kind], np.arange(len(kinds))))[1:]
+    for (tests, dry_runs), rows in zip(kinds, groups, strict=True):
+        off = rows[~np.logical_and.reduce([calendars.passes(test, date[rows].astype(np.int64)) for test in tests])]
+        fate[off] = np.where(fate[off] == RUN, DRY_RUN, fate[off]) if dry_runs else INACTIVE
+    return fate

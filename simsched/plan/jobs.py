@@ -1,0 +1,100 @@
+"""A job is a task as one source runs it: its schedule, one of its timetables, or one entry of a Schedule object.
+
+A workflow's job is followed by those of its steps, depth first, and so is each of its instances.
+A step is therefore as far from its workflow among the instances as it is among the jobs.
+"""
+
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from simsched.scenario import MINUTE, CalendarTest, Entry, Scenario, Task, Timetable
+
+
+class Origin(NamedTuple):
+    """What a job owes to whatever makes it due."""
+
+    catch_up: str = "all"
+    suspend_after: int | None = None  # caught up later than this, an instance is suspended
+    shift: int = 0
+    calendars: tuple[CalendarTest, ...] = ()  # those of the tasks it follows
+    dry_runs: bool = False  # what a failed calendar makes of an instance: a dry run, or else inactive
+    active: bool = True
+    switched_off: bool = False  # by an operator, not by its definition
+    timetable: Timetable | None = None
+    schedule_object: str | None = None
+    entry: Entry | None = None
+
+    @property
+    def source(self) -> str | None:
+        return self.timetable.name if self.timetable else self.schedule_object
+
+
+UNSCHEDULED = Origin()  # steps, and tasks that another one starts
+
+
+class Job(NamedTuple):
+    name: str  # `workflow/step` for a step
+    task: Task
+    order: int  # the task's place in the file, steps counted
+    priority: int
+    group: str | None
+    origin: Origin
+    size: int  # itself and all its steps
+    workflow: int  # how far back its workflow is; 0 at the top level
+
+    @property
+    def calendars(self) -> tuple[CalendarTest, ...]:
+        own, followed = self.task.calendar, self.origin.calendars
+        return followed if own is None or own in followed else (*followed, own)
+
+
+def family(name: str, task: Task, order: int, origin: Origin) -> list[Job]:
+    """The job of a top-level task, and after it those of its steps."""
+    group = (origin.timetable.group if origin.timetable else None) or task.group
+    return _with_steps(Job(name, task, order, task.priority or 0, group, origin, 1, 0))
+
+
+def _with_steps(head: Job) -> list[Job]:
+    jobs = [head]
+    for name, step in head.task.steps.items():
+        priority = head.priority if step.priority is None else step.priority
+        distance, group = len(jobs), step.group or head.group
+        job = Job(f"{head.name}/{name}", step, head.order + distance, priority, group, UNSCHEDULED, 1, distance)
+        jobs += _with_steps(job)
+    if len(jobs) > 1:
+        jobs[0] = head._replace(size=len(jobs))
+    return jobs
+
+
+def on_schedule(task: Task) -> Origin:
+    dry_runs = task.schedule is not None and task.schedule.dry_runs
+    return Origin(task.catch_up or "all", task.suspend_limit, task.shift, (), dry_runs)
+
+
+def zone_of(scenario: Scenario, task: Task, timetable: Timetable) -> ZoneInfo:
+    return timetable.timezone or task.timezone or scenario.timezone
+
+
+def suspend_limit(scenario: Scenario, task: Task, timetable: Timetable) -> int:
+    """The limit in effect for a timetable: its own, its task's or the scenario's."""
+    limits = (timetable.suspend_limit, task.suspend_limit, scenario.suspend_limit)
+    return next(limit for limit in limits if limit is not None)
+
+
+def on_timetable(scenario: Scenario, task: Task, timetable: Timetable) -> Origin:
+    # schedulix compares whole minutes, so a run is too late only once the next minute is full.
+    suspend_after = (suspend_limit(scenario, task, timetable) // MINUTE + 1) * MINUTE - 1
+    return Origin(timetable.catch_up or task.catch_up or "last", suspend_after, task.shift, timetable=timetable)
+
+
+def entered(task: Task, schedule_object: str, entry: Entry) -> tuple[Task, Origin]:
+    """A task as an entry overrides it."""
+    origin = Origin("none", None, task.shift, active=entry.active, schedule_object=schedule_object, entry=entry)
+    return (task.model_copy(update=entry.overrides) if entry.overrides else task), origin
+
+
+def following(task: Task, leader: Job) -> Origin:
+    """A follower is due with its leader, is off when that is, and misses the times that it misses."""
+    led = leader.origin
+    catch_up, shift = task.catch_up or led.catch_up, task.shift or led.shift
+    return Origin(catch_up, task.suspend_limit, shift, leader.calendars, led.dry_runs, led.active)

@@ -1,0 +1,109 @@
+"""Turns dependencies between tasks into runs of upstream instances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.plan import matching
+from simsched.plan.arrays import Flags, Ints, ranges, starts_of
+from simsched.plan.instances import Layout
+from simsched.plan.limits import Limits
+from simsched.plan.sources import Sources
+from simsched.plan.timeline import NO_CYCLE, Timeline
+from simsched.scenario import Scenario
+
+# CHAIN is a self-dependency's need: success, passing over instances that were missed or skipped.
+SUCCESS, NO_FAILURE, END, FAILURE, CHAIN = range(5)
+NEEDS = {"success": SUCCESS, "no_failure": NO_FAILURE, "end": END, "failure": FAILURE}
+MATCHES: dict[str | None, int] = {None: matching.BY_CYCLES}
+MATCHES |= {name: rule for rule, name in enumerate(matching.RULES)}
+
+
+class Links(NamedTuple):
+    """The instance at `position` waits for `size` instances from `first` on. Both are positions in the layout."""
+
+    position: Ints
+    first: Ints
+    size: Ints
+    rule: Ints
+    need: Ints
+
+    def only(self, keep: Flags) -> "Links":
+        return Links._make(column[keep] for column in self)
+
+
+class Linked(NamedTuple):
+    links: Links
+    outside: Ints  # for each position, how many of its upstream instances lie outside the simulated days
+    unneeded: Ints  # positions that need a failure from upstream instances that are not there to fail
+
+
+def link(scenario: Scenario, sources: Sources, timeline: Timeline, layout: Layout, limits: Limits) -> Linked:
+    questions, (task, upstream, question, need) = _questions(scenario, sources, timeline)
+    sizes = layout.sizes[task]
+    limits.check_edges(int(sizes.sum()), scenario)
+
+    series, *details = questions
+    asked_sizes = (layout.end_row - layout.first_row)[series]
+    rows = ranges(layout.first_row[series], asked_sizes)
+    asked = matching.Asked(rows, *(np.repeat(column, asked_sizes) for column in details))
+    first, end, rule = matching.match(timeline, asked)
+    low, high = layout.first_row[asked.upstream], layout.end_row[asked.upstream]
+    size = np.clip(end, low, high) - np.clip(first, low, high)
+    answers_start = starts_of(asked_sizes)
+    edges_of_question = np.diff(starts_of(size)[answers_start])
+    limits.check_edges(int(edges_of_question[question].sum()), scenario)
+
+    answer = ranges(answers_start[question], sizes)
+    links = Links(
+        ranges(layout.starts[task], sizes).astype(np.int32),
+        (np.repeat(layout.starts[upstream], sizes) + np.maximum(first - low, 0)[answer]).astype(np.int32),
+        size.astype(np.int32)[answer],
+        rule.astype(np.uint8)[answer],
+        np.repeat(need.astype(np.uint8), sizes),
+    )
+    absent = (end - first - size).astype(np.int32)[answer]
+    outside = np.bincount(links.position[absent > 0], absent[absent > 0], layout.starts[-1]).astype(np.int32)
+    unneeded = links.position[(links.need == FAILURE) & ((absent > 0) | (links.size == 0))]
+    return Linked(_with_children(scenario, layout, links.only(links.size > 0)), outside, unneeded)
+
+
+def _questions(scenario: Scenario, sources: Sources, timeline: Timeline) -> tuple[Ints, Ints]:
+    """The distinct questions for matching, and for each dependency its tasks, its question and its need."""
+    tasks, due = scenario.tasks, sources.due
+    facts = {name: (k, due[name].series, task.self_dependent) for k, (name, task) in enumerate(tasks.items())}
+    questions: dict[tuple[int, ...], int] = {}
+    dependencies: list[int] = []
+    for (name, task), (number, series, chained) in zip(tasks.items(), facts.values(), strict=True):
+        for dependency in task.depends_on:
+            upstream, upstream_series, upstream_chained = facts[dependency.task]
+            kind, match = matching.SAME_CYCLE, MATCHES[dependency.match]
+            if dependency.offset is not None:
+                kind = matching.OFFSET
+            elif dependency.cycle == "previous":
+                kind = matching.PREVIOUS_CYCLE
+            elif dependency.task == due[name].leader and not dependency.match and timeline.cycle[series] == NO_CYCLE:
+                match = matching.ONE_TO_ONE  # two of the leader's instances may be due at one moment
+            question = (series, upstream_series, kind, match, dependency.offset or 0, chained, upstream_chained)
+            dependencies += number, upstream, questions.setdefault(question, len(questions)), NEEDS[dependency.needs]
+        if chained:
+            question = (series, series, matching.SELF_DEPENDENT, matching.BY_CYCLES, 0, True, True)
+            dependencies += number, number, questions.setdefault(question, len(questions)), CHAIN
+    return np.array(list(questions), np.int64).reshape(-1, 7).T, np.array(dependencies, np.int64).reshape(-1, 4).T
+
+
+def _with_children(scenario: Scenario, layout: Layout, links: Links) -> Links:
+    """Add the edges of `after_children`: from a dependant back to the instance after its last match."""
+    waits = np.array([task.after_children for task in scenario.tasks.values()], np.bool_)
+    if not waits.any():
+        return links
+    has_next = np.repeat(waits, layout.sizes)
+    has_next[layout.starts[1:][layout.sizes > 0] - 1] = False
+    last = links.first + links.size - 1
+    children = has_next[last] & (links.rule <= matching.OFFSET)
+    count = int(children.sum())
+    rule, need = np.full(count, matching.AFTER_CHILDREN, np.uint8), np.full(count, SUCCESS, np.uint8)
+    # A handler that was not needed is skipped, and is done all the same.
+    need[links.need[children] == FAILURE] = NO_FAILURE
+    back = Links(last[children] + 1, links.position[children], np.ones(count, np.int32), rule, need)
+    return Links._make(np.concatenate(columns) for columns in zip(links, back, strict=True))

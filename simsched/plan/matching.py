@@ -1,0 +1,153 @@
+"""Which upstream instances an instance waits for. Every rule gives one contiguous run of them.
+
+Everything here works on rows of the timeline, for all pairs of series at once.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints
+from simsched.plan.timeline import DAILY, HOURLY, MINUTELY, NO_CYCLE, Timeline
+from simsched.plan.zones import to_wall
+from simsched.scenario import HOUR
+
+RULES = (
+    *("latest", "whole_day", "one_to_one", "same_hour", "unclaimed", "same_day"),
+    *("offset", "previous_cycle", "self_dependent", "after_children", "step"),
+)
+LATEST, WHOLE_DAY, ONE_TO_ONE, SAME_HOUR, UNCLAIMED, SAME_DAY = range(6)
+OFFSET, PREVIOUS_CYCLE, SELF_DEPENDENT, AFTER_CHILDREN, STEP = range(6, len(RULES))
+SAME_CYCLE = len(RULES)  # asks for one of the first six
+BY_CYCLES = -1  # no `match` was named
+
+
+class Asked(NamedTuple):
+    """One row for each downstream instance of each distinct dependency."""
+
+    row: Ints  # the downstream instance
+    upstream: Ints  # a series
+    kind: Ints  # SAME_CYCLE, PREVIOUS_CYCLE, OFFSET or SELF_DEPENDENT
+    match: Ints
+    offset: Ints
+    chained: Ints  # whether the downstream task is self-dependent
+    upstream_chained: Ints
+
+    def only(self, keep: Flags) -> "Asked":
+        return Asked._make(column[keep] for column in self)
+
+
+class Runs(NamedTuple):
+    """Rows `first` up to `end`, which is excluded. A run that begins before its series lies before the timeline."""
+
+    first: Ints
+    end: Ints
+    rule: Ints
+
+
+def match(timeline: Timeline, asked: Asked) -> Runs:
+    runs = Runs(np.zeros_like(asked.row), np.zeros_like(asked.row), asked.kind.copy())
+    for kind, find in KINDS.items():
+        if (chosen := asked.kind == kind).any():
+            for column, found in zip(runs, find(timeline, asked.only(chosen)), strict=True):
+                column[chosen] = found
+    return runs
+
+
+def _same_cycle(timeline: Timeline, asked: Asked) -> Runs:
+    row, upstream = asked.row, asked.upstream
+    time, day = timeline.time[row], timeline.day[row]
+    days_first, days_end = timeline.rows_of_day(upstream, day)
+    opens_day = row == timeline.rows_of_day(timeline.series[row], day)[0]
+    upstream_count = np.append(timeline.per_day, 0)[days_first]
+    rule = np.where(asked.match == BY_CYCLES, _rule_by_cycles(timeline, asked, upstream_count), asked.match)
+
+    reached = timeline.first_from(upstream, time + 1)
+    first = np.maximum(reached - 1, days_first)  # `latest`, on which the other rules fall back
+    end = first + 1
+
+    def prefer(chosen: Flags, better_first: Ints, better_end: Ints) -> None:
+        chosen &= better_first < better_end
+        first[chosen], end[chosen] = better_first[chosen], better_end[chosen]
+
+    prefer(rule == WHOLE_DAY, days_first, days_end)
+    if (paired := (rule == ONE_TO_ONE) & (days_first < days_end)).any():
+        place = np.minimum(timeline.place[row], np.maximum(upstream_count - 1, 0))
+        partner = timeline.row_at_place(upstream, day, place, timeline.repeated[row])
+        prefer(paired & (partner >= 0), partner, partner + 1)
+    if (hourly := rule == SAME_HOUR).any():
+        hour = time - to_wall(time, timeline.zone) % HOUR
+        hours_first, hours_end = timeline.first_from(upstream, hour), timeline.first_from(upstream, hour + HOUR)
+        prefer(hourly, np.maximum(hours_first, days_first), np.minimum(hours_end, days_end))
+    if (claiming := rule == UNCLAIMED).any():
+        claimed = np.maximum(timeline.first_from(upstream, timeline.time[row - 1] + 1), days_first + 1)
+        prefer(claiming, np.where(opens_day, days_first, claimed), reached)
+
+    # Behind a daily task, a self-dependent task's later instances wait through its first.
+    waits_through_first = (rule == SAME_DAY) & (asked.chained == 1) & ~opens_day
+    waits_through_first &= timeline.cycle[timeline.series[row]] != DAILY
+    return Runs(first, np.where((days_first == days_end) | waits_through_first, first, end), rule)
+
+
+def _rule_by_cycles(timeline: Timeline, asked: Asked, upstream_count: Ints) -> Ints:
+    down, up = timeline.cycle[timeline.series[asked.row]], timeline.cycle[asked.upstream]
+    chained, upstream_chained = asked.chained == 1, asked.upstream_chained == 1
+    first_that_fits = [
+        ((down == NO_CYCLE) | (up == NO_CYCLE), LATEST),
+        (up == DAILY, SAME_DAY),
+        ((down == DAILY) & upstream_chained, LATEST),
+        (down == DAILY, WHOLE_DAY),
+        ((down == up) & (timeline.per_day[asked.row] == upstream_count), ONE_TO_ONE),
+        (chained & upstream_chained, LATEST),
+        ((down == MINUTELY) & (up == HOURLY), LATEST),
+        ((down == HOURLY) & (up == MINUTELY), SAME_HOUR),
+    ]
+    return np.select([fits for fits, _ in first_that_fits], [rule for _, rule in first_that_fits], UNCLAIMED)
+
+
+def _previous_cycle(timeline: Timeline, asked: Asked) -> Runs:
+    series, day = timeline.series[asked.row], timeline.day[asked.row]
+    down, up = timeline.cycle[series], timeline.cycle[asked.upstream]
+    by_day = (asked.match == BY_CYCLES) & ((up == DAILY) | ((down == DAILY) & (up != NO_CYCLE)))
+    whole_day = np.where(by_day, (up != DAILY) & (asked.upstream_chained == 0), asked.match == WHOLE_DAY)
+    has_previous = asked.row > timeline.starts[series]
+    previous = asked.row - has_previous
+    previous_day = timeline.day[previous]
+
+    # Yesterday, for an upstream task that rested then, is its latest earlier day.
+    before = np.where(by_day | ~has_previous, day, previous_day)
+    first, end = _last_before(timeline, asked.upstream, timeline.rows_of_day(asked.upstream, before)[0])
+    widened = whole_day & (first >= timeline.starts[asked.upstream]) & (first < end)
+    first[widened] = timeline.rows_of_day(asked.upstream[widened], timeline.day[first[widened]])[0]
+
+    days_first, days_end = timeline.rows_of_day(asked.upstream, previous_day)
+    as_previous = ~by_day & has_previous & ((previous_day == day) | (days_first < days_end))
+    first[as_previous], end[as_previous], _ = _same_cycle(timeline, asked._replace(row=previous).only(as_previous))
+
+    long_ago = ~by_day & ~has_previous & timeline.has_past[series]
+    upstream = asked.upstream[long_ago]
+    first[long_ago], end[long_ago] = _last_before(timeline, upstream, timeline.starts[upstream])
+    return Runs(first, end, asked.kind)
+
+
+def _offset(timeline: Timeline, asked: Asked) -> Runs:
+    reached = timeline.first_from(asked.upstream, timeline.time[asked.row] + asked.offset + 1)
+    return Runs(*_last_before(timeline, asked.upstream, reached), asked.kind)
+
+
+def _own_previous(timeline: Timeline, asked: Asked) -> Runs:
+    return Runs(*_last_before(timeline, asked.upstream, asked.row), asked.kind)
+
+
+def _last_before(timeline: Timeline, series: Ints, row: Ints) -> tuple[Ints, Ints]:
+    """The run of just the instance before a row, or an empty one if the series had not begun."""
+    return row - ((row > timeline.starts[series]) | timeline.has_past[series]), row.copy()
+
+
+KINDS: dict[int, Callable[[Timeline, Asked], Runs]] = {
+    SAME_CYCLE: _same_cycle,
+    PREVIOUS_CYCLE: _previous_cycle,
+    OFFSET: _offset,
+    SELF_DEPENDENT: _own_previous,
+}

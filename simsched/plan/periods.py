@@ -1,0 +1,64 @@
+"""When the periods of a Schedule object begin, and when its entries are due in them."""
+
+from typing import NamedTuple, Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from simsched.plan.arrays import Ints
+from simsched.plan.horizon import Span
+from simsched.plan.zones import day_number, day_of, instant_at, resolve, to_instants
+from simsched.scenario import DAY, Entry, Scenario, ScheduleObject
+
+
+class Periods(NamedTuple):
+    """The periods that follow one activation, numbered from 0. With none, the numbers also run below 0."""
+
+    definition: ScheduleObject
+    zone: ZoneInfo
+    first_day: int  # day 0 of period 0
+    activated: int | None
+
+    @classmethod
+    def of(cls, scenario: Scenario, name: str) -> Self:
+        definition = scenario.schedule_objects[name]
+        zone = definition.timezone or scenario.timezone
+        endless = cls(definition, zone, day_number(scenario.start), None)
+        if definition.activated is None:
+            return endless
+        return endless.afresh(resolve(definition.activated, scenario.start, zone, gap="change"))
+
+    def afresh(self, activated: int) -> Self:
+        return self._replace(first_day=day_of(activated, self.zone), activated=activated)
+
+    def day_zero(self, number: int) -> int:
+        return self.first_day + number * self.definition.period_days
+
+    def start(self, number: int) -> int:
+        if number == 0 and self.activated is not None:
+            return self.activated
+        return self.time(number, 0, self.definition.turnaround)
+
+    def time(self, number: int, day: int, clock: int) -> int:
+        return instant_at(self.day_zero(number) + day, clock, self.zone, gap="change")
+
+    def number_on(self, day: int) -> int:
+        """The last period whose day 0 is not after that day."""
+        return (day - self.first_day) // self.definition.period_days
+
+    def number_at(self, instant: int) -> int:
+        """The period that is current at an instant; before the activation, the first to come."""
+        number = self.number_on(day_of(instant, self.zone))
+        number -= self.start(number) > instant
+        return number if self.activated is None else max(number, 0)
+
+    def firings(self, entry: Entry, span: Span) -> tuple[Ints, Ints]:
+        """An entry's instants within a span, and their dates."""
+        dates = np.arange(span.first_day - 2, span.last_day + 3)  # zones may be more than a day apart
+        since_first = dates - entry.day - self.first_day
+        dates = dates[
+            (since_first % self.definition.period_days == 0) & ((since_first >= 0) | (self.activated is None))
+        ]
+        times = to_instants(dates * DAY + entry.at, self.zone, gap="change", fold="first")
+        inside = span.holds(times)
+        return times[inside], dates[inside]

@@ -1,0 +1,91 @@
+"""A plan: every instance of the simulated days, and who waits for whom.
+
+It reads no `events` and holds nothing drawn, so one plan serves every replication.
+"""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simsched.plan.arrays import Ints, starts_of
+from simsched.plan.calendars import Calendars
+from simsched.plan.graph import Graph, build_graph
+from simsched.plan.horizon import Span
+from simsched.plan.instances import INACTIVE, SKIP, Instances, Layout, number_instances
+from simsched.plan.jobs import Job
+from simsched.plan.limits import Limits
+from simsched.plan.links import Links, link
+from simsched.plan.sources import Sources
+from simsched.plan.timeline import Timeline
+from simsched.plan.zones import resolve
+from simsched.scenario import DAY, Moment, Scenario, walk_tasks
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    scenario: Scenario
+    limits: Limits
+    horizon: Span
+    simulated: Span  # the horizon and its padding
+    calendars: Calendars
+    order: dict[str, int]  # every task's and step's place in the file
+    jobs: list[Job]
+    instances: Instances
+    links: Links
+    number: Ints  # the instance at each position that the links name
+    graph: Graph
+    outside: int  # upstream instances of the horizon's instances that lie outside the simulated days
+
+    def __len__(self) -> int:
+        return len(self.instances.job)
+
+    def instant(self, moment: Moment) -> int:
+        return resolve(moment, self.scenario.start, self.scenario.timezone)
+
+    def instances_of(self, name: str) -> Ints:
+        """A task's or step's planned instances, in time order."""
+        by_task, starts = self._by_task
+        return by_task[starts[self.order[name]] : starts[self.order[name] + 1]]
+
+    def instances_near(self, name: str, time: int) -> list[int]:
+        """A task's planned instances at that time, before or after its `shift`."""
+        own, found = self.instances_of(name), []
+        for times in (self.instances.scheduled, self.instances.unshifted):
+            found += own[bisect_left(own, time, key=times.item) : bisect_right(own, time, key=times.item)].tolist()
+        return found
+
+    @cached_property
+    def _by_task(self) -> tuple[Ints, Ints]:
+        task = np.array([job.order for job in self.jobs], np.int32)[self.instances.job]
+        return np.argsort(task, kind="stable").astype(np.int32), starts_of(np.bincount(task, minlength=len(self.order)))
+
+
+def make_plan(scenario: Scenario, limits: Limits | None = None) -> Plan:
+    limits = limits or Limits()
+    padding = scenario.padding_days
+    horizon, simulated = Span.of(scenario), Span.of(scenario, padding, padding)
+    calendars = Calendars(scenario.calendars)
+    order = {name: place for place, (name, _, _) in enumerate(walk_tasks(scenario.tasks))}
+    sources = Sources(scenario, order)
+    seen = Span.of(scenario, padding + 1, padding + _days_looked_ahead(scenario))
+    timeline = Timeline(scenario, sources.series, calendars, seen, limits)
+    layout = Layout(sources, timeline, simulated)
+    limits.check_instances(layout.count_with_steps(sources), scenario)
+    links, outside, unneeded = link(scenario, sources, timeline, layout, limits)
+    instances, number = number_instances(sources, timeline, layout, calendars)
+    unneeded = number[unneeded]
+    instances.fate[unneeded[instances.fate[unneeded] != INACTIVE]] = SKIP
+    graph = build_graph(links, number, len(instances.job))
+    reported_outside = int(outside[horizon.holds(instances.unshifted[number])].sum())
+    return Plan(
+        scenario, limits, horizon, simulated, calendars, order, sources.jobs, instances, links, number, graph,
+        reported_outside,
+    )  # fmt: skip
+
+
+def _days_looked_ahead(scenario: Scenario) -> int:
+    offsets = (dependency.offset or 0 for task in scenario.tasks.values() for dependency in task.depends_on)
+    furthest = max(offsets, default=0)
+    return furthest // DAY + 2 if furthest > 0 else 0

@@ -1,0 +1,26 @@
+"""How a workflow's own steps wait for each other. Steps are named by their distance from the workflow."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from simsched.plan.jobs import Job
+from simsched.plan.links import NEEDS
+
+
+class Step(NamedTuple):
+    upstream: list[tuple[int, int]]  # each with what is needed of it
+    dependants: list[int]
+
+
+def steps_of(jobs: Sequence[Job], workflow: int) -> dict[int, Step]:
+    definitions = jobs[workflow].task.steps
+    distance_of, distance = {}, 1
+    for name in definitions:
+        distance_of[name] = distance
+        distance += jobs[workflow + distance].size
+    steps = {distance: Step([], []) for distance in distance_of.values()}
+    for name, step in definitions.items():
+        for dependency in step.depends_on:
+            steps[distance_of[name]].upstream.append((distance_of[dependency.task], NEEDS[dependency.needs]))
+            steps[distance_of[dependency.task]].dependants.append(distance_of[name])
+    return steps

@@ -1,0 +1,159 @@
+"""Every series' times, laid end to end in one set of arrays, so that all are matched in one go."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints, begins_group, starts_of
+from simsched.plan.calendars import Calendars
+from simsched.plan.horizon import Span
+from simsched.plan.limits import Limits
+from simsched.plan.periods import Periods
+from simsched.plan.sources import Entered, Series, Source
+from simsched.plan.triggers import most_firings, schedule_firings, timetable_times
+from simsched.plan.zones import day_number, local_days, to_instants
+from simsched.scenario import DAY, Once, Scenario, Task, Timetable
+
+NO_CYCLE, MINUTELY, HOURLY, DAILY = range(4)
+CYCLES = {None: NO_CYCLE, "minute": MINUTELY, "hour": HOURLY, "daily": DAILY}
+NOTHING = np.empty(0, np.int64)
+
+
+class Times(NamedTuple):
+    time: Ints
+    date: Ints  # in the source's own zone
+    wall: Ints  # equal only where one clock time fires twice
+    dry: Flags
+    source: Ints
+
+
+class Timeline:
+    """Rows are ordered by series and then by time. They reach past the simulated days, as far as matching looks."""
+
+    def __init__(self, scenario: Scenario, series: list[Series], calendars: Calendars, span: Span, limits: Limits):
+        self.span, self.zone = span, scenario.timezone
+        self._scenario, self._calendars = scenario, calendars
+        self._origin = Span.of(scenario).begin
+        parts, lost, total = [], [], 0
+        for one in series:
+            limits.check_instances(total + sum(self._at_most(source) for source in one.sources), scenario)
+            times, swallowed = self._expand(one)
+            parts.append(times)
+            lost.append(swallowed)
+            total += len(times.time)
+        sizes = np.array([len(part.time) for part in parts], np.int64)
+        self.starts = starts_of(sizes)
+        self.series = np.repeat(np.arange(len(series)), sizes)
+        self.time, self.date, wall, self.dry, self.source = _joined(parts)
+        self.day = local_days(self.time, self.zone)
+        self.cycle = np.array([_cycle(one) for one in series], np.int8)
+        self.has_past = np.array([self._has_past(one) for one in series], np.bool_)
+        self._time_keys = self._time_key(self.series, self.time)
+        self._day_keys = self._day_key(self.series, self.day)
+        self.place, self.repeated, self.per_day = self._normal_places(wall, lost)
+        place_keys = self._place_key(self._day_keys, self.place, self.repeated)
+        self._by_place = np.argsort(place_keys, kind="stable")
+        self._place_keys = place_keys[self._by_place]
+
+    def first_from(self, series: Ints, time: Ints | int) -> Ints:
+        """The row of a series' first time at or after the given one; its end if there is none."""
+        return np.searchsorted(self._time_keys, self._time_key(series, time))
+
+    def rows_of_day(self, series: Ints, day: Ints) -> tuple[Ints, Ints]:
+        """The first row of a series' day, and the row after its last."""
+        keys = self._day_key(series, day)
+        return np.searchsorted(self._day_keys, keys), np.searchsorted(self._day_keys, keys, side="right")
+
+    def row_at_place(self, series: Ints, day: Ints, place: Ints, repeated: Flags) -> Ints:
+        """The row at that place of a normal day, or -1 if a clock change swallowed it."""
+        keys = self._place_key(self._day_key(series, day), place, repeated)
+        found = np.searchsorted(self._place_keys, keys, side="right") - 1
+        return np.where(self._place_keys[found] >> 1 == keys >> 1, self._by_place[found], -1)
+
+    def _time_key(self, series: Ints, time: Ints | int) -> Ints:
+        width = self.span.end - self.span.begin
+        return series * (width + 1) + np.clip(time - self.span.begin, 0, width)
+
+    def _day_key(self, series: Ints, day: Ints) -> Ints:
+        return series * (self.span.last_day - self.span.first_day + 1) + (day - self.span.first_day)
+
+    @staticmethod
+    def _place_key(day_key: Ints, place: Ints, repeated: Flags) -> Ints:
+        return (day_key << 28 | place) << 1 | repeated
+
+    def _normal_places(self, wall: Ints, lost: list[tuple[Ints, Ints]]) -> tuple[Ints, Flags, Ints]:
+        """Each row's place and its day's count as on a normal day, and whether it is a clock time's second firing."""
+        lost_series = np.repeat(np.arange(len(lost)), [len(walls) for walls, _ in lost])
+        lost_walls, lost_days = (np.concatenate([NOTHING, *(pair[k] for pair in lost)]) for k in (0, 1))
+        days = np.concatenate([self._day_keys, self._day_key(lost_series, lost_days)])
+        walls = np.concatenate([wall, lost_walls])
+        order = np.lexsort((walls, days))
+        new_day, new_place = begins_group(days[order]), begins_group(days[order], walls[order])
+        counted, day = np.cumsum(new_place) - 1, np.cumsum(new_day) - 1
+        rows = np.empty_like(order)
+        rows[order] = np.arange(len(order))
+        rows = rows[: len(wall)]
+        return (counted - counted[new_day][day])[rows], ~new_place[rows], np.bincount(day[new_place])[day][rows]
+
+    def _at_most(self, source: Source) -> int:
+        if isinstance(source.trigger, Entered):
+            return self.span.last_day - self.span.first_day + 1
+        return most_firings(source.trigger, self.span.begin, self.span.end)
+
+    def _has_past(self, series: Series) -> bool:
+        """Whether it is taken to have had instances before the timeline."""
+        if series.valid_from and day_number(series.valid_from) >= self.span.first_day:
+            return False
+        return any(not isinstance(source.trigger, Once) for source in series.sources)
+
+    def _expand(self, series: Series) -> tuple[Times, tuple[Ints, Ints]]:
+        """A series' times, and the wall times and days of those that a clock change swallowed."""
+        parts = [self._fire(source, number) for number, source in enumerate(series.sources)]
+        lost: Ints = NOTHING
+        if _cycle(series) != NO_CYCLE:
+            times, lost = parts[0]
+        else:
+            times = _joined([times for times, _ in parts])
+            order = np.argsort(times.time, kind="stable")
+            times = Times(*(column[order] for column in times))._replace(wall=np.arange(len(order)))
+        if series.valid_from or series.valid_until:
+            valid = is_valid(times.date, series)
+            times = Times(*(column[valid] for column in times))
+        lost_days: Ints = NOTHING
+        if len(lost):
+            moments = to_instants(lost, series.sources[0].zone, gap="change", fold="first")
+            lost_days = np.clip(local_days(moments, self.zone), self.span.first_day, self.span.last_day)
+        return times, (lost, lost_days)
+
+    def _fire(self, source: Source, number: int) -> tuple[Times, Ints]:
+        (trigger, zone), scenario, span = source, self._scenario, self.span
+        if isinstance(trigger, Entered):
+            time, date = Periods.of(scenario, trigger.schedule_object).firings(trigger.entry, span)
+        elif isinstance(trigger, Timetable):
+            time = timetable_times(trigger, zone, span.begin, span.end, scenario.start, self._origin, self._calendars)
+            date = local_days(time, zone)
+        else:
+            time, wall, dry, lost = schedule_firings(trigger, zone, span.begin, span.end, scenario.start)
+            return Times(time, wall // DAY, wall, dry, np.full(len(time), number)), lost
+        return Times(time, date, time, np.zeros(len(time), np.bool_), np.full(len(time), number)), NOTHING
+
+
+def is_valid(dates: Ints, limits: Series | Task) -> Flags:
+    """Which dates lie from `valid_from` to `valid_until`."""
+    valid = np.ones(len(dates), np.bool_)
+    if limits.valid_from:
+        valid &= dates >= day_number(limits.valid_from)
+    if limits.valid_until:
+        valid &= dates <= day_number(limits.valid_until)
+    return valid
+
+
+def _cycle(series: Series) -> int:
+    if len(series.sources) != 1 or isinstance(trigger := series.sources[0].trigger, Timetable | Entered):
+        return NO_CYCLE
+    return CYCLES[trigger.matched_as]
+
+
+def _joined(parts: list[Times]) -> Times:
+    empty = Times(NOTHING, NOTHING, NOTHING, np.empty(0, np.bool_), NOTHING)
+    return Times(*(np.concatenate(columns) for columns in zip(empty, *parts, strict=True)))

@@ -1,0 +1,1 @@
+"""Charts, the page, and output to terminals and files."""

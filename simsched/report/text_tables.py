@@ -1,0 +1,146 @@
+"""A DataFrame as CSV, JSON, Markdown or columns for a terminal.
+
+Cells are made a column at a time, since pandas takes seconds over zone-aware times.
+"""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta, timezone
+from functools import partial
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+from rich.cells import cell_len
+
+from simsched.scenario import SECOND, format_duration
+
+ROWS_AT_A_TIME = 50_000
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+Cells = list[Any]
+
+
+def write_table(table: pd.DataFrame, stream: TextIO, form: str = "table") -> None:
+    {"table": _write_columns, "csv": _write_csv, "json": _write_json, "markdown": _write_markdown}[form](table, stream)
+
+
+def printable(text: str) -> str:
+    """Users' text for a terminal: on one line, and with nothing in it that the terminal would obey."""
+    return (
+        text if text.isprintable() else "".join(c if c.isprintable() or c == "\u3000" else repr(c)[1:-1] for c in text)
+    )
+
+
+def readable_cells(column: pd.Series) -> list[str]:
+    """Cells for people: local times to the second, and spans such as 1h30m."""
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        walls = np.datetime_as_string(column.dt.tz_localize(None).to_numpy(), "s").tolist()
+        return ["" if wall == "NaT" else wall.replace("T", " ") for wall in walls]
+    return _mapped(column, _readable, "")
+
+
+def readable_span(milliseconds: float) -> str:
+    """To the second, unless it is shorter than one."""
+    size = round(abs(milliseconds)) if abs(milliseconds) < SECOND else round(abs(milliseconds) / SECOND) * SECOND
+    return ("-" if milliseconds < 0 else "") + format_duration(size)
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, pd.Timedelta):
+        return readable_span(value.total_seconds() * SECOND)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else printable(str(value))
+
+
+def _write_columns(table: pd.DataFrame, stream: TextIO) -> None:
+    columns = []
+    for name, column in table.items():
+        cells = [printable(str(name)), *readable_cells(column)]
+        widths = {cell: len(cell) if cell.isascii() else cell_len(cell) for cell in set(cells)}
+        widest, right = max(widths.values()), column.dtype.kind in "iufm"
+        padded = {
+            cell: (" " * (widest - width)).join(("", cell) if right else (cell, "")) for cell, width in widths.items()
+        }
+        columns.append(map(padded.__getitem__, cells))
+    stream.writelines("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def _write_markdown(table: pd.DataFrame, stream: TextIO) -> None:
+    escaped = partial(re.compile(r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])").sub, r"\\\g<0>")
+    columns = [
+        [
+            escaped(printable(str(name))),
+            "---:" if column.dtype.kind in "iufm" else "---",
+            *map(escaped, readable_cells(column)),
+        ]
+        for name, column in table.items()
+    ]
+    stream.writelines(f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True))
+
+
+def _write_csv(table: pd.DataFrame, stream: TextIO) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_csv_cell, table.columns))
+    for rows in _exact_rows(table, _csv_cell):
+        writer.writerows(rows)
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+
+
+def _write_json(table: pd.DataFrame, stream: TextIO) -> None:
+    names, separator = list(table.columns), "\n"
+    stream.write("[")
+    for rows in _exact_rows(table, lambda value: value):
+        for row in rows:
+            stream.write(separator + json.dumps(dict(zip(names, row, strict=True)), default=str))
+            separator = ",\n"
+    stream.write("\n]\n")
+
+
+def _exact_rows(table: pd.DataFrame, cell: Callable[[Any], Any]) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """Rows for programs, some at a time: ISO 8601 with the UTC offset, seconds, and None for what is missing."""
+    clocks = [column for _, column in table.items() if isinstance(column.dtype, pd.DatetimeTZDtype)]
+    unit = "ms" if any(column.dt.microsecond.any() for column in clocks) else "s"
+
+    def cells(column: pd.Series) -> Cells:
+        if isinstance(column.dtype, pd.DatetimeTZDtype):
+            return _iso_times(column, unit)
+        if column.dtype.kind == "m":
+            return _mapped(
+                column.dt.total_seconds(), lambda value: int(value) if value.is_integer() else round(value, 3), None
+            )
+        return _mapped(column, cell, None)
+
+    for first in range(0, len(table), ROWS_AT_A_TIME):
+        yield zip(*(cells(column) for _, column in table.iloc[first : first + ROWS_AT_A_TIME].items()), strict=True)
+
+
+def _iso_times(column: pd.Series, unit: Any) -> Cells:
+    chosen, distinct = pd.factorize(pd.DatetimeIndex(column))
+    distinct = pd.DatetimeIndex(distinct)
+    walls = distinct.tz_localize(None)
+    offsets = _mapped(pd.Series((walls - distinct.tz_convert(None)).total_seconds()), _utc_offset, "")
+    cells = map(str.__add__, np.datetime_as_string(walls.to_numpy(), unit).tolist(), offsets)
+    return _chosen([*cells, None], chosen)
+
+
+def _utc_offset(seconds: float) -> str:
+    return datetime(2000, 1, 1, tzinfo=timezone(timedelta(seconds=seconds))).isoformat()[len("2000-01-01T00:00:00") :]
+
+
+def _mapped(column: pd.Series, cell: Callable[[Any], Any], missing: Any) -> Cells:
+    """Each distinct value is converted once."""
+    chosen, distinct = pd.factorize(column)
+    return _chosen([*map(cell, distinct.tolist()), missing], chosen)
+
+
+def _chosen(cells: Cells, chosen: np.ndarray) -> Cells:
+    picked: Cells = np.fromiter(cells, object, len(cells))[chosen].tolist()
+    return picked

@@ -1,0 +1,1 @@
+"""From a trace: tables, explanations, expectations and comparison."""

@@ -1,0 +1,111 @@
+"""A trace's records, sorted into each instance's own story."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simsched.engine import Trace
+from simsched.engine.states import BLOCKED, PLANNED, WITHDRAWN
+from simsched.plan.arrays import Flags, Ints, starts_of
+from simsched.plan.jobs import Job
+from simsched.plan.zones import to_datetime
+
+NEVER = int(np.iinfo(np.int64).min)  # a missing time or span; numpy and pandas read it as NaT
+
+
+class History:
+    """A *row* is one record. Instance i has rows `starts[i]` up to `starts[i + 1]`, in the order of happening.
+
+    A row's state lasts until the next row, whose `by` is the instance that put an end to it.
+    """
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace, self.plan, self.scenario = trace, trace.plan, trace.plan.scenario
+        self.jobs, self.instances = trace.jobs, trace.instances
+        records = trace.records
+        # Sorting packed numbers is many times quicker than a stable argsort.
+        keys = records["instance"].astype(np.int64)
+        keys <<= 32
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        keys = keys[np.searchsorted(keys, 0) :]  # periods have negative numbers
+        self.record: Ints = keys.astype(np.uint32)
+        keys >>= 32
+        self.starts = starts_of(np.bincount(keys, minlength=len(self.instances.job)))
+        self.instance: Ints = keys.astype(np.int32)
+        del keys
+        self.time: Ints = records["time"][self.record]
+        self.state: Ints = records["state"][self.record]
+        self.cause: Ints = records["cause"][self.record]
+
+    def by(self, rows: Ints | int) -> Ints:
+        by: Ints = self.trace.records["by"][self.record[rows]]
+        return by
+
+    def subject(self, row: int) -> str | None:
+        """The sync that a row is about, or which of its instance's several pools it lacked."""
+        return self.trace.subjects.get(int(self.record[row]))
+
+    def rows_of(self, instance: int) -> range:
+        return range(self.starts[instance], self.starts[instance + 1])
+
+    def job_of(self, instance: int) -> Job:
+        return self.jobs[int(self.instances.job[instance])]
+
+    def label(self, instance: int) -> str:
+        """An instance in words, such as `load (2027-01-04 02:00)`."""
+        time = to_datetime(int(self.instances.scheduled[instance]), self.scenario.timezone).replace(tzinfo=None)
+        return f"{self.job_of(instance).name} ({time.isoformat(' ', 'seconds' if time.second else 'minutes')})"
+
+    def until(self, rows: Ints) -> Ints:
+        """When the states of some rows ended; NEVER for those that did not."""
+        following = np.minimum(rows + 1, len(self.time) - 1)
+        ended = (following > rows) & (self.instance[following] == self.instance[rows])
+        return np.where(ended & (self.state[following] != BLOCKED), self.time[following], NEVER)
+
+    def lasted(self, rows: Ints) -> Ints:
+        """How long the states of some rows lasted; 0 for those that never ended."""
+        until = self.until(rows)
+        return np.where(until == NEVER, 0, until - self.time[rows])
+
+    @cached_property
+    def status(self) -> Ints:
+        """Each instance's last state; PLANNED for a number that has no rows."""
+        has_rows = self.starts[1:] > self.starts[:-1]
+        status = np.full(len(has_rows), PLANNED, np.uint8)
+        status[has_rows] = self.state[self.starts[1:][has_rows] - 1]
+        return status
+
+    @cached_property
+    def is_reported(self) -> Flags:
+        reported = self.plan.horizon.holds(self.instances.unshifted)
+        for instance, starter in self.trace.started_by.items():  # a starter comes before what it starts
+            reported[instance : instance + self.job_of(instance).size] |= reported[starter]
+        return reported & (self.status != PLANNED) & (self.status != WITHDRAWN)
+
+    @cached_property
+    def reported(self) -> Ints:
+        """The instances of the timing table, in its order: by scheduled time, then file order, steps after workflow."""
+        reported = np.flatnonzero(self.is_reported)
+        if self.instances is self.plan.instances:
+            return reported
+        top_level: list[int] = []
+        for number, job in enumerate(self.jobs):
+            top_level.append(top_level[number - job.workflow] if job.workflow else job.order)
+        order = np.array(top_level)[self.instances.job[reported]]
+        return reported[np.lexsort((order, self.instances.scheduled[reported]))]
+
+    @cached_property
+    def task(self) -> Ints:
+        """Each instance's task, as its place in `plan.order`."""
+        task: Ints = np.array([job.order for job in self.jobs], np.int32)[self.instances.job]
+        return task
+
+    @cached_property
+    def run_id(self) -> Ints:
+        """The period of each instance that a Schedule object started; 0 for the others."""
+        run_id = np.zeros(len(self.status), np.int32)
+        for period in self.trace.periods:
+            for member in period.members:
+                run_id[member : member + self.job_of(member).size] = period.run_id
+        return run_id

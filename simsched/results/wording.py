@@ -1,0 +1,91 @@
+"""States and causes in a planner's words, and in Automic's."""
+
+from simsched.engine import states
+from simsched.engine.states import NO_CAUSE, STATE_NAMES
+from simsched.plan.jobs import Job
+
+STATUSES = ("succeeded", "failed", "killed", "dry_run", "inactive", "skipped", "missed", "suspended", "blocked")
+
+CAUSES = {
+    states.NOT_BEFORE: "held until its not_before time",
+    states.STOP: "its Schedule object was stopped",
+    states.WORKFLOW: "its workflow had ended",
+    states.RETRY: "retried after a failed attempt",
+    states.RERUN: "rerun by an operator",
+    states.REPAIR: "repaired after it had ended badly",
+    states.REOPENED: "reopened for one of its steps",
+    states.START_NOW: "started by an operator",
+    states.CALENDAR: "its calendar excludes that day",
+    states.ENTRY_INACTIVE: "its entry is not active",
+    states.MODIFIED: "an operator made its entry inactive",
+    states.FROZEN: "the task is frozen",
+    states.OUTAGE: "its time passed during an outage",
+    states.TIME_PASSED: "its time had already passed",
+    states.PERIOD_OVER: "its period ended first",
+    states.BROKEN: "the task's definition was broken",
+    states.MAX_RUNTIME: "it ran past its max_runtime",
+    states.SLOTS_LOST: "its pool lost the slots it ran on",
+    states.CANCEL: "cancelled by an operator",
+    states.FORCE_OK: "marked as succeeded by an operator",
+}
+STATES = {
+    states.OVERDUE: CAUSES[states.OUTAGE],
+    states.SUSPENDED: "caught up later than its suspend_limit allows",
+    states.WAITING_RETRY: "an attempt failed",
+    states.DRY_RUN: "a dry run",
+    states.WITHDRAWN: "an operator took away what made it due",
+}
+AUTOMIC = {
+    (states.WAITING_TIME, NO_CAUSE): "1698 Waiting for start time",
+    (states.WAITING_SYNC, NO_CAUSE): "1697 Waiting for Sync",
+    (states.WAITING_SLOT, NO_CAUSE): "1684 Waiting for queue slot",
+    (states.RUNNING, NO_CAUSE): "1550 Active",
+    (states.PERIOD_ACTIVE, NO_CAUSE): "1550 Active",
+    (states.PERIOD_ENDING, NO_CAUSE): "1575 Ending",
+    (states.SUCCEEDED, NO_CAUSE): "1900 ENDED_OK",
+    (states.DRY_RUN, NO_CAUSE): "1900 ENDED_OK",
+    (states.FAILED, NO_CAUSE): "1800 ENDED_NOT_OK",
+    (states.FAILED, states.SYNC): "1801 ENDED_NOT_OK",
+    (states.KILLED, NO_CAUSE): "1850 ENDED_CANCEL",
+    (states.INACTIVE, NO_CAUSE): "1920 ENDED_INACTIVE",
+    (states.INACTIVE, states.ENTRY_INACTIVE): "1921 ENDED_INACTIVE",
+    (states.INACTIVE, states.MODIFIED): "1922 ENDED_INACTIVE",
+    (states.SKIPPED, states.SYNC): "1931 ENDED_SKIPPED",
+    (states.SKIPPED, states.PERIOD_OVER): "1932 ENDED_SKIPPED",
+    (states.MISSED, NO_CAUSE): "1941 ENDED_TIMEOUT",
+}
+
+
+def automic_status(state: int, cause: int) -> str | None:
+    return AUTOMIC.get((state, cause)) or AUTOMIC.get((state, NO_CAUSE))
+
+
+def awaited(state: int, job: Job, subject: str | None) -> str:
+    """What an instance in a queue is waiting for."""
+    if state == states.WAITING_SYNC:
+        return f"sync {subject}"
+    if state == states.WAITING_PARALLEL:
+        return f"another of its own runs to end (max_parallel {job.task.max_parallel})"
+    pools = [subject] if subject else list(job.task.pool)
+    if not pools:
+        return "the scheduler"
+    slots = "a slot" if len(pools) == 1 and job.task.pool[pools[0]] == 1 else "slots"
+    return f"{slots} in pool {' and '.join(pools)}"
+
+
+def detail(state: int, cause: int, job: Job, subject: str | None, by: Job | None) -> str | None:
+    """What there is to say of a change of state, beyond the state's name."""
+    if cause == states.UPSTREAM:
+        return f"{by.name} did not end as it needs" if by else "it has no upstream instance that could fail"
+    if cause == states.SYNC:
+        return f"sync {subject} was not free"
+    if state in states.QUEUED:
+        return "; ".join(filter(None, (CAUSES.get(cause), f"needs {awaited(state, job, subject)}")))
+    if state == states.FAILED and not cause:
+        return "one of its steps did not end well" if job.size > 1 else "its last attempt failed"
+    return CAUSES.get(cause) or STATES.get(state)
+
+
+def ending(status: int) -> str:
+    """How an instance that blocks others came out, to follow "which"."""
+    return "failed" if status == states.FAILED else f"was {STATE_NAMES[status]}"

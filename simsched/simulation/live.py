@@ -1,0 +1,175 @@
+"""A simulation that goes only as far as it is asked to, and takes events on the way."""
+
+import asyncio
+import dataclasses
+import time
+from collections.abc import AsyncIterator, Mapping
+from datetime import datetime
+from typing import Any, Self
+
+import pandas as pd
+
+from simsched.engine import Engine, Trace, Variation
+from simsched.plan import Limits
+from simsched.plan.aims import check_aims
+from simsched.plan.zones import instant_of, to_datetime
+from simsched.scenario import InputError, Scenario
+from simsched.simulation.through import SLICE, prepare
+from simsched.simulation.view import Change, View
+
+LONGEST_NAP = 0.05  # seconds; an event sent while a paced simulation sleeps is noticed this soon
+Until = str | datetime | None
+
+
+class LiveSimulation:
+    """`speed` is simulated seconds to a real second; with none it goes as fast as its changes are taken."""
+
+    def __init__(
+        self, scenario: Scenario, *, speed: float | None = None, replication: int = 0, limits: Limits | None = None
+    ) -> None:
+        if speed is not None and not speed > 0:
+            raise InputError(f"speed must be above 0, not {speed}")
+        self.scenario, self.speed = scenario, speed
+        self._variation, self._limits = Variation(replication), limits
+        self._started: Engine | None = None
+        self._trace: Trace | None = None
+        self._sent: list[dict[str, Any]] = []
+        self._seen = 0  # how many of the journal's records have been yielded or passed by
+        self._settled = True
+        self._breath_due = 0.0
+
+    async def __aenter__(self) -> Self:
+        engine = self._started = await asyncio.to_thread(prepare, self.scenario, self._variation, self._limits)
+        self._steps, self._plan = engine.play(), engine.core.plan
+        self._now = self._plan.horizon.begin
+        self._played = engine.core.clock.time  # the last instant that has been played
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._started:
+            self._started.discard()
+            self._started = None
+
+    def __aiter__(self) -> AsyncIterator[Change]:
+        return self.changes()
+
+    @property
+    def now(self) -> datetime:
+        """The moment that the simulation has reached."""
+        return to_datetime(self._now, self.scenario.timezone)
+
+    @property
+    def trace(self) -> Trace:
+        if self._trace is None:
+            raise RuntimeError("the simulation has not come to its end: `await simulation.finish()` within its block")
+        return self._trace
+
+    async def changes(self, until: Until = None) -> AsyncIterator[Change]:
+        """The changes from here on, in time order. The simulation waits for each instant's to be taken."""
+        journal, view, pace, end = self._engine.core.journal, self._view, self._pace(), self._instant(until)
+        while True:
+            while self._seen < len(journal):
+                self._seen += 1
+                if change := view.change(self._seen - 1):
+                    yield change
+                if time.perf_counter() >= self._breath_due:
+                    await self._breathe()
+            if not await self._play_instant(end, pace):
+                return
+
+    async def run_until(self, moment: Until) -> None:
+        """Play all that happens before a moment, without yielding its changes. Events can be sent for that moment."""
+        pace, end = self._pace(), self._instant(moment)
+        while await self._play_instant(end, pace):
+            pass
+        self._seen = len(self._engine.core.journal)
+
+    def state(self) -> pd.DataFrame:
+        """Each of the horizon's instances as it stands now."""
+        return self._view.instances()
+
+    def pools(self) -> pd.DataFrame:
+        """Each pool's slots, use and queue now."""
+        return self._view.pools()
+
+    def send(self, event: Mapping[str, Any] | None = None, /, **keys: Any) -> datetime:
+        """Send an event, written as in a scenario file, and return when it will apply.
+
+        With no `at` that is as soon as can be: now, or a millisecond later if this instant has been played.
+        """
+        engine, zone = self._engine, self.scenario.timezone
+        if self._trace is not None:
+            raise InputError("the simulation has come to its end, and takes no more events")
+        earliest = to_datetime(max(self._now, self._played + 1), zone)
+        written = {"at": earliest, **(event or {}), **keys}
+        checked = self.scenario.read_event(written)
+        at = self._plan.instant(checked.at)
+        if at <= self._played or self._plan.horizon.begin < self._now > at:
+            raise InputError(f"{to_datetime(at, zone)} has passed; the earliest moment for an event is {earliest}")
+        check_aims(self._plan, [checked])
+        engine.submit(checked)
+        self._sent.append(written)
+        return to_datetime(at, zone)
+
+    @property
+    def _engine(self) -> Engine:
+        if self._started is None:
+            raise RuntimeError("a simulation runs only within `async with Simulation(scenario) as simulation:`")
+        return self._started
+
+    @property
+    def _view(self) -> View:
+        return View(self._engine)
+
+    def _instant(self, moment: Until) -> int | None:
+        return None if moment is None else instant_of(moment, self.scenario.start, self.scenario.timezone)
+
+    def _pace(self) -> tuple[float, int]:
+        return time.monotonic(), self._now
+
+    async def _play_instant(self, end: int | None, pace: tuple[float, int]) -> bool:
+        """Play the next instant if it comes before `end`, and say whether there was anything to play."""
+        if self._trace is not None:
+            return False
+        if self._settled:
+            instant = await self._wait_for_next(end, pace)
+            if instant is None and end is None:
+                await self._come_to_end()
+                return True
+            if instant is None:
+                return False
+            self._played, self._settled = instant, False
+        while not self._settled:
+            self._settled = next(self._steps)
+            if time.perf_counter() >= self._breath_due:
+                await self._breathe()
+        return True
+
+    async def _wait_for_next(self, end: int | None, pace: tuple[float, int]) -> int | None:
+        """Let time pass until the next instant, or until `end` if that comes first."""
+        while True:
+            instant = self._engine.next_instant()
+            if end is not None and instant is not None and instant >= end:
+                instant = None
+            goal = end if instant is None else instant
+            if goal is None:
+                return None
+            if self.speed is None or (self._now >= self._plan.horizon.end and not self._view.has_work_in_hand()):
+                reached = goal
+            else:
+                reached = min(goal, pace[1] + round((time.monotonic() - pace[0]) * self.speed * 1000))
+            self._now = max(self._now, reached)
+            if reached == goal:
+                return instant
+            await asyncio.sleep(min((goal - reached) / 1000 / (self.speed or 1), LONGEST_NAP))
+
+    async def _come_to_end(self) -> None:
+        trace = self._engine.conclude()
+        if self._sent:
+            self.scenario = await asyncio.to_thread(self.scenario.changed, events=self._sent)
+            trace = dataclasses.replace(trace, plan=dataclasses.replace(trace.plan, scenario=self.scenario))
+        self._trace = trace
+
+    async def _breathe(self) -> None:
+        await asyncio.sleep(0)
+        self._breath_due = time.perf_counter() + SLICE
