@@ -20,6 +20,7 @@ class Draft:
     workflow: "Draft | None"
     external: bool
     steps: "dict[str, Draft]"
+    malformed: bool = False
     shift: int = 0
     """What changes have added to its `shift`."""
 
@@ -54,12 +55,14 @@ class Drafter:
         else:
             defaults = self._for_workflows if own.get("steps") else self._for_steps if workflow else self._for_tasks
         draft = Draft(f"{workflow.name}/{name}" if workflow else name, path, defaults | own, workflow, external, {})
+        draft.malformed = data is not None and own is not data
         if not name.strip():
             self._reader.report(path, "the name is empty; give the task one")
         if self.everything.setdefault(draft.name, draft) is not draft:
             self._reader.report(path, f"a task and a step are both called {quote(draft.name)}; rename one")
         if "steps" in own:
             draft.steps = self._draft_all(draft.keys.pop("steps"), (*path, "steps"), draft)
+            draft.malformed = bool(own["steps"]) and not draft.steps
         return draft
 
 

@@ -80,7 +80,7 @@ class Reader:
     def _report_all(self, error: ValidationError, path: KeyPath) -> None:
         details = error.errors(include_url=False)
         misspelled = {
-            (*each["loc"][:-1], nearest(str(each["loc"][-1]), each["input"].valid))
+            (*each["loc"][:-1], _nearest(str(each["loc"][-1]), each["input"].valid))
             for each in details
             if isinstance(each["input"], UnknownKey)
         }
@@ -92,7 +92,15 @@ class Reader:
 @cache
 def _adapter(kind: type[Model], key: str) -> TypeAdapter[Any]:
     field = kind.model_fields[keys_of(kind)[key]]
-    return TypeAdapter(Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation)
+    annotation: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
+    return TypeAdapter(annotation)
+
+
+def nearest_key(key: str, kind: type[Model]) -> str | None:
+    return _nearest(key, tuple(keys_of(kind)))
+
+
+_nearest = lru_cache(maxsize=1024)(nearest)
 
 
 def _complaint(error: ErrorDetails) -> str:
@@ -113,6 +121,6 @@ def _complaint(error: ErrorDetails) -> str:
 def _unknown_key(key: str, valid: tuple[str, ...], is_empty: bool) -> str:
     if is_empty and key.partition(":")[0] in valid:
         return "unknown key; put a space after the colon"
-    if is_empty and nearest(key, valid) is None:
+    if is_empty and _nearest(key, valid) is None:
         return "unknown key with no value; a comma inside braces ends a value, so put quotes around one that has commas"
     return f"unknown key; {suggest(key, valid)}"

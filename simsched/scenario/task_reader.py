@@ -7,7 +7,7 @@ from typing import Any
 from simsched.scenario.drafts import Draft
 from simsched.scenario.endings import Percent
 from simsched.scenario.errors import KeyPath, quote
-from simsched.scenario.reader import Reader
+from simsched.scenario.reader import Reader, nearest_key
 from simsched.scenario.tasks import TOP_LEVEL_KEYS, Dependency, Task
 from simsched.scenario.values import DAY, LONGEST_OFFSET_DAYS
 
@@ -59,7 +59,7 @@ class TaskReader:
     def _complaints(self, task: Task, draft: Draft, values: dict[str, Any]) -> Complaints:
         if draft.steps:
             yield from workflow_complaints(values)
-        elif "duration" not in values and self._lacks_duration(draft):
+        elif "duration" not in values and _lacks_duration(draft):
             where = (
                 "add one, since an external task takes no defaults"
                 if draft.external
@@ -77,12 +77,6 @@ class TaskReader:
         if "timetables" in values:
             yield from self._timetable_complaints(task)
 
-    def _lacks_duration(self, draft: Draft) -> bool:
-        """Not if the task itself is malformed, or the key is only misspelled: that has been reported."""
-        problems = self._reader.problems
-        misspelled = problems and problems[-1].path[:-1] == draft.path and "'duration'" in (problems[-1].remedy or "")
-        return draft.keys.get("duration") is None and not misspelled
-
     def _timetable_complaints(self, task: Task) -> Complaints:
         names, seen = self._reader.names, set()
         for index, timetable in enumerate(task.timetables):
@@ -95,6 +89,13 @@ class TaskReader:
             for path, calendar in timetable.calendar_names():
                 if calendar not in names.calendars:
                     yield ("timetables", index, *path), names.complaint("calendar", calendar, names.calendars)
+
+
+def _lacks_duration(draft: Draft) -> bool:
+    """Not if the task is malformed, or the key is only misspelled: that has been reported."""
+    unknown = (key for key in draft.keys if key not in Task.model_fields)
+    misspelled = any(key.startswith("duration") or nearest_key(key, Task) == "duration" for key in unknown)
+    return draft.keys.get("duration") is None and not draft.malformed and not misspelled
 
 
 def workflow_complaints(values: dict[str, Any]) -> Complaints:

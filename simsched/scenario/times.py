@@ -89,8 +89,10 @@ class Moment:
 
 
 def _tidy(text: str) -> str:
-    # No valid value is longer, and cutting it short bounds the work of the patterns.
-    return " ".join(text[:200].lower().replace("\N{MINUS SIGN}", "-").split())
+    text = " ".join(text.lower().replace("\N{MINUS SIGN}", "-").split())
+    if len(text) > 200:  # this bounds the work of the patterns
+        raise ValueError("far too long for a time or date; write one value")
+    return text
 
 
 @lru_cache(maxsize=8192)

@@ -12,7 +12,6 @@ from typing import Any
 
 import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
-from yaml.cyaml import CParser
 
 from simsched.scenario.errors import KeyPath, Problem, ScenarioError
 
@@ -66,7 +65,7 @@ def parse_yaml(content: bytes, file: str, *, with_lines: bool = False) -> Docume
         content = join_surrogates(content)
     builder = _Builder(file, len(content), with_lines)
     try:
-        builder.build(CParser(content))
+        builder.build(yaml.CBaseLoader(content))
     except yaml.YAMLError as error:
         raise ScenarioError([*builder.document.problems, _syntax_problem(error, content, file)]) from None
     except UnicodeDecodeError:
@@ -138,12 +137,13 @@ class _Builder:
                     self._note_key(into, key, event)
                     continue
             else:
+                document_start = event
                 continue
             if key is None:
                 if with_lines:
                     lines.setdefault(id(into), {}).setdefault(len(into), event.start_mark.line + 1)
                 if into is documents and value is not None and any(each is not None for each in documents):
-                    raise self._refuse(event, "the file holds several documents", "remove the `---` between them")
+                    raise self._refuse(document_start, "the file holds several documents", "remove this `---`")
                 into.append(value)
             else:
                 into[key] = value
