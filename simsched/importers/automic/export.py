@@ -1,0 +1,96 @@
+"""The objects of an XML export, and their fields."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from simsched.importers.sources import read_bytes
+from simsched.scenario.errors import InputError, quote, shorten
+from simsched.scenario.scalars import parse_whole
+from simsched.scenario.values import format_clock, parse_clock
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """An element's values. An object has them as child elements, and a workflow's task has the same as attributes."""
+
+    element: Element
+    place: str
+
+    def text(self, name: str) -> str:
+        return (self.element.get(name) or self.element.findtext(name) or "").strip()
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return bool(self.number(name)) if self.text(name) else default
+
+    def number(self, name: str, low: int = 0) -> int:
+        return self._parsed(name, "0", lambda text: parse_whole(text, low, 2**31))
+
+    def clock(self, name: str) -> str:
+        return format_clock(self._parsed(name, "00:00", parse_clock))
+
+    def _parsed(self, name: str, default: str, parse: Callable[[str], T]) -> T:
+        try:
+            return parse(self.text(name) or default)
+        except ValueError as error:
+            raise self.refuse(f"{name} = {quote(self.text(name))}: {error}") from None
+
+    def child(self, path: str) -> "Fields":
+        """The first element on a path; an empty one if there is none."""
+        return next(self.children(path), Fields(Element(path), self.place))
+
+    def children(self, path: str) -> Iterator["Fields"]:
+        return (Fields(each, self.place) for each in self.element.iterfind(path))
+
+    def refuse(self, message: str) -> InputError:
+        return InputError(f"{self.place}: {message}")
+
+
+@dataclass(frozen=True)
+class Object(Fields):
+    name: str
+
+    @property
+    def kind(self) -> str:
+        """The type, without a job's platform: `JOBS_UNIX` is `JOBS`."""
+        return self.element.tag.partition("_")[0]
+
+    @property
+    def attributes(self) -> Fields:
+        return self.child(f"ATTR_{self.kind}")
+
+
+def read_objects(files: list[Path]) -> dict[str, Object]:
+    objects: dict[str, Object] = {}
+    for file in files:
+        for element in _root(file):
+            if not (name := element.get("name", "").strip()) or not element.tag.isidentifier():
+                continue
+            found = Object(element, f"{file}, {shorten(element.tag)} {quote(name)}", name)
+            earlier = objects.setdefault(name, found)
+            if earlier is not found and _content(earlier.element) != _content(element):
+                raise found.refuse(f"differs from another object of this name ({earlier.place}); keep only one")
+    return objects
+
+
+def _root(file: Path) -> Element:
+    try:
+        root: Element = fromstring(read_bytes(file))
+    except DefusedXmlException:
+        raise InputError(f"{file}: declares XML entities, which are never expanded; an export has none") from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{file}: not XML, or broken XML: {error}") from None
+    if root.tag != "uc-export":
+        raise InputError(f"{file}: not an Automic export; its root is {quote(root.tag)}, not 'uc-export'")
+    return root
+
+
+def _content(element: Element) -> list[object]:
+    return [(each.tag, each.attrib, (each.text or "").strip()) for each in element.iter()]

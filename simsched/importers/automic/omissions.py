@@ -1,0 +1,51 @@
+"""What affects timing in Automic and has no counterpart in a scenario."""
+
+import re
+from collections.abc import Iterator
+
+from simsched.importers.automic.export import Fields, Object
+
+_SCRIPTED = re.compile(r"^[ \t]*:(?:[ \t]*WAIT\b|[^\n]{0,200}\bACTIVATE_UC_OBJECT\b)", re.MULTILINE | re.IGNORECASE)
+
+
+def omitted_from_object(found: Object) -> Iterator[str]:
+    attributes = found.attributes
+    if attributes.text("StartType"):
+        yield "starting through a group (StartType)"
+    if attributes.number("MaxParallel2") and attributes.flag("MpElse2"):
+        yield "aborting when too many run in parallel (they wait instead)"
+    if attributes.number("Consumption"):
+        yield "the use of an agent's resources (Consumption)"
+    if attributes.text("JPA_SubType"):
+        yield "the logic of IF and FOREACH workflows (every task in them runs once)"
+    if found.kind in ("EVNT", "JOBG", "JOBQ", "JOBD"):
+        yield "the waiting and repeating of event, group and queue manager objects (now plain tasks)"
+    if any(_SCRIPTED.search(text) for each in found.element if "SCRIPT" in each.tag for text in each.itertext()):
+        yield "waits and activations in scripts"
+
+
+def omitted_from_task(task: Fields) -> Iterator[str]:
+    """For a task in a workflow or a Schedule object."""
+    when, calendars = task.child("when"), task.child("calendars")
+    if calendars.flag("CaleOn") or len(calendars.element):
+        yield "calendar conditions, so these run every day"
+    if task.child("after").flag("HoldFlg"):
+        yield "breakpoints"
+    if task.child("checkpoint").flag("TcpOn"):
+        yield "time checkpoints"
+    if when.flag("WtimOn"):
+        yield "latest start and end times"
+    if when.text("WhenExecute") and when.flag("ChkWhenExec", default=True):
+        yield "objects that start when a dependency is not met"
+    if (
+        task.element.find("*/PreCon/conditions/*") is not None
+        or task.element.find("*/PostCon/conditions/*") is not None
+    ):
+        yield "preconditions and postconditions"
+    conditions = [each for each in task.children("predecessors/pre") if each.text("When")]
+    if when.flag("WCTypeOR") and len(conditions) > 1:
+        yield "'at least one status must match' (all must)"
+    if conditions and (when.flag("WElseS") or when.flag("WElseA")):
+        yield "skipping or aborting when a predecessor ends in the wrong status (it blocks instead)"
+    if task.child("result").text("RWhen") and task.child("result").flag("RElseJPAbend"):
+        yield "aborting the whole workflow on a task's result"

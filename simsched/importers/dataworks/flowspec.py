@@ -1,0 +1,151 @@
+"""FlowSpec: nodes at the top with `flow` or `dependencies`, or inside `workflows`."""
+
+from collections.abc import Iterator
+
+from simsched.importers.dataworks.nodes import (
+    Link,
+    Node,
+    link_type,
+    read_kind,
+    read_recurrence,
+    read_reruns,
+    read_timeout,
+    read_trigger,
+)
+from simsched.importers.dataworks.records import Record, reference_in
+from simsched.importers.notes import Notes
+from simsched.scenario.errors import quote
+
+_OUTPUT_LISTS = ("nodeOutputs", "outputs")
+
+
+class FlowSpec:
+    """One document. Its ids and references are its own."""
+
+    def __init__(self, document: Record, notes: Notes) -> None:
+        self._spec = spec = document.child("spec")
+        self._notes = notes
+        self._manual = document.text("kind").lower().startswith(("manual", "trigger"))
+        self._defined = {
+            kind: {each.text("id"): each for each in spec.children(kind)}
+            for kind in ("triggers", "runtimeResources", "scripts")
+        }
+        groups = spec.children("artifacts")
+        artifacts = [each for group in groups for each in (group, *group.children(*_OUTPUT_LISTS))]
+        self._outputs = {each.text("id"): _output_name(each) for each in artifacts}
+        self._elsewhere: dict[str, str] = {}  # stand-ins for nodes defined elsewhere, with the output they name
+        self._by_id: dict[str, Node] = {}
+
+    def read(self) -> list[Node]:
+        """Every node and workflow."""
+        nodes = list(self._nodes(self._spec, None))
+        workflows = list(self._spec.children("workflows"))
+        for record in workflows:
+            workflow = self._identify(record)
+            workflow.members = list(self._nodes(record, workflow))
+            self._note_limits(workflow)
+            nodes += [workflow, *workflow.members]
+        named = {node.name: node for node in nodes} | self._by_id
+        for holder in (self._spec, *workflows):
+            for entry in holder.children("flow", "dependencies"):
+                self._read_links(entry, named)
+        for node in nodes:
+            self._add_inputs(node)
+        return nodes
+
+    def _identify(self, record: Record) -> Node:
+        identity = record.text("id") or record.text("name")
+        node = Node(record, identity, record.text("name") or identity, manual=self._manual)
+        if identity and self._by_id.setdefault(identity, node) is not node:
+            raise record.refuse("an earlier node has this id too; give each its own", "id", identity)
+        node.outputs = [self._output(each) for each in record.child("outputs").items(*_OUTPUT_LISTS)]
+        branches = record.child("branch").children("branches")
+        node.outputs += [self._output(each) for branch in branches for each in branch.items("output")]
+        return node
+
+    def _nodes(self, holder: Record, workflow: Node | None) -> Iterator[Node]:
+        for record in holder.children("nodes"):
+            if "reference" in record:
+                self._elsewhere[record.text("id")] = record.child("reference").text("output")
+                continue
+            node = self._identify(record)
+            if not node.name:
+                raise record.refuse("a node needs an id or a name")
+            if workflow:
+                self._inherit(node, workflow)
+            read_trigger(node, self._part(record, "trigger", "triggers"))
+            for settings in (record.child("strategy"), record):
+                read_recurrence(node, settings)
+                read_reruns(node, settings, interval_unit=1)
+                read_timeout(node, settings)
+            read_kind(node, self._part(record, "script", "scripts").child("runtime").text("command"))
+            resource = self._part(record, "runtimeResource", "runtimeResources")
+            if pool := resource.text("resourceGroup") or resource.text("resourceGroupId") or resource.text("id"):
+                node.task["pool"] = pool
+            yield node
+
+    def _inherit(self, node: Node, workflow: Node) -> None:
+        record = workflow.record
+        if workflow.name:
+            node.task["group"] = workflow.name
+        node.manual = node.manual or record.text("type").lower().startswith(("manual", "trigger"))
+        read_trigger(node, self._part(record, "trigger", "triggers"))
+        read_recurrence(node, record.child("strategy"), "recurrenceType")
+        read_reruns(node, record.child("strategy"), interval_unit=1)
+
+    def _note_limits(self, workflow: Node) -> None:
+        strategy = workflow.record.child("strategy")
+        if strategy.number("timeout"):
+            workflow.left_out.append("the timeout of a workflow as a whole")
+        if (strategy.number("maxInternalConcurrency", -1) or 0) > 0:
+            workflow.left_out.append("a workflow's maxInternalConcurrency (a pool can stand for it)")
+        if strategy.text("failureStrategy").lower() == "break":
+            workflow.left_out.append("failureStrategy Break (a failure holds up only what depends on it)")
+
+    def _part(self, record: Record, key: str, kind: str) -> Record:
+        """A mapping that is written in place, or referred to."""
+        if not record.is_text(key):
+            return record.child(key)
+        text = record.text(key)
+        name = (reference_in(text) or text).removeprefix(f"{kind}.")
+        if name in self._defined[kind]:
+            return self._defined[kind][name]
+        if kind == "scripts":  # has no bearing on times
+            return Record({}, record.file)
+        raise record.refuse(f"nothing under {kind} has the id {quote(name)}", key, text)
+
+    def _output(self, item: Record | str) -> str:
+        if isinstance(item, Record):
+            return _output_name(item)
+        name = (reference_in(item) or "").removeprefix("artifacts.")
+        return (self._outputs.get(name) or name) if name else item.strip()
+
+    def _targets(self, record: Record) -> tuple[str, ...]:
+        identity = _node_id(record)
+        outputs = [self._output(each) for each in record.items("output")]
+        return tuple(filter(None, (self._elsewhere.get(identity, identity), *outputs)))
+
+    def _read_links(self, entry: Record, named: dict[str, Node]) -> None:
+        identity = _node_id(entry)
+        if (node := named.get(identity)) is None:
+            self._notes.leave_out("the dependencies of nodes that their file does not define", identity or "(no id)")
+            return
+        node.links += [Link(link_type(each), self._targets(each)) for each in entry.children("depends")]
+
+    def _add_inputs(self, node: Node) -> None:
+        """A node's inputs and a merge node's branches are upstream too, whether or not the flow repeats them."""
+        inputs: list[tuple[str, ...]] = [
+            (self._output(each),) for each in node.record.child("inputs").items(*_OUTPUT_LISTS)
+        ]
+        inputs += [self._targets(each) for each in node.record.child("join").children("branches")]
+        listed = {target for link in node.links for target in link.targets}
+        node.links += [Link("same", targets) for targets in inputs if any(targets) and listed.isdisjoint(targets)]
+
+
+def _node_id(record: Record) -> str:
+    text = record.text("nodeId")
+    return (reference_in(text) or "").removeprefix("nodes.") or text
+
+
+def _output_name(record: Record) -> str:
+    return record.text("data") or record.text("output")

@@ -1,0 +1,133 @@
+"""Nodes as tasks: each gets a name, and each link finds the node that it names."""
+
+from collections import Counter
+from pathlib import Path
+
+from simsched.importers.dataworks.nodes import Link, Node
+from simsched.importers.draft import ASSUMED_SCHEDULE, Draft
+from simsched.importers.names import Names
+from simsched.importers.tidy import Data
+
+_FLAGS = {"self": "self_dependent", "children": "after_children"}
+
+
+class Linker:
+    def __init__(self, nodes: list[Node], draft: Draft) -> None:
+        self._draft = draft
+        self._nodes = nodes
+        self._names: dict[int, str] = {}
+        self._edges: dict[int, dict[tuple[str, str], None]] = {id(node): {} for node in nodes}
+        # A name is tried as an id, then as an output, then as a node's name; first in the link's own file.
+        self._known: dict[tuple[Path | None, int, str], list[Node]] = {}
+        for node in nodes:
+            for rank, names in enumerate(([node.id], set(node.outputs), [node.name])):
+                for name in names:
+                    for scope in (node.record.file, None):
+                        self._known.setdefault((scope, rank, name), []).append(node)
+
+    def fill(self) -> None:
+        plain = [node for node in self._nodes if node.members is None]
+        workflows = [node for node in self._nodes if node.members is not None]
+        self._name(plain)
+        # What a link to or from a workflow means depends on the edges inside it, so those come first.
+        waiting = [(node, link, self._upstream(node, link)) for node in self._nodes for link in node.links]
+        for node, link, upstream in waiting:
+            if node.members is None and (upstream is None or upstream.members is None):
+                self._join([node], link, [upstream] if upstream else [])
+        ends = {id(workflow): self._ends(workflow) for workflow in workflows}
+        for node, link, upstream in waiting:
+            if node.members is not None and link.type in _FLAGS:
+                self._chain_workflow(node, link, *ends[id(node)])
+            elif upstream and (node.members is not None or upstream.members is not None):
+                first = ends[id(node)][0] if node.members is not None else [node]
+                self._join(first, link, ends[id(upstream)][1] if upstream.members is not None else [upstream])
+        for node in plain:
+            self._draft.tasks[self._label(node)] = self._task(node)
+        for node in self._nodes:
+            for remark in node.assumed:
+                self._draft.notes.assume(remark, self._label(node))
+            for remark in node.left_out:
+                self._draft.notes.leave_out(remark, self._label(node))
+
+    def _label(self, node: Node) -> str:
+        return self._names.get(id(node)) or node.name or node.record.file.name
+
+    def _name(self, nodes: list[Node]) -> None:
+        names, uses = Names(), Counter(node.name for node in nodes)
+        for node in sorted(nodes, key=lambda each: uses[each.name] > 1):
+            group = node.task.get("group") if uses[node.name] > 1 else None
+            name = self._names[id(node)] = names.claim(f"{group}.{node.name}" if group else node.name)
+            if uses[node.name] > 1:
+                self._draft.notes.assume("that nodes with the same name are different tasks, now named", name)
+
+    def _upstream(self, node: Node, link: Link) -> Node | None:
+        if link.type in _FLAGS:
+            return None
+        for scope in (node.record.file, None):
+            for target in link.targets:
+                for rank in range(3):
+                    found = self._known.get((scope, rank, target), [])
+                    if len(found) > 1:
+                        files = ", ".join(dict.fromkeys(str(each.record.file) for each in found[:5]))
+                        raise node.record.refuse(f"depends on this, which names several nodes in {files}", value=target)
+                    if found:
+                        return found[0]
+        target = link.targets[0] if link.targets else "(nothing named)"
+        self._draft.notes.leave_out("dependencies on nodes outside the files", f"{self._label(node)} on {target}")
+        return None
+
+    def _join(self, nodes: list[Node], link: Link, upstream: list[Node]) -> None:
+        for node in nodes:
+            if link.type in _FLAGS:
+                node.task[_FLAGS[link.type]] = True
+            for each in upstream:
+                if each is node and link.type == "previous":
+                    node.task["self_dependent"] = True
+                else:
+                    self._edges[id(node)][self._label(each), link.type] = None
+
+    def _ends(self, workflow: Node) -> tuple[list[Node], list[Node]]:
+        """The nodes that begin a workflow, and those that end it."""
+        members = {self._label(node): node for node in workflow.members or ()}
+        inner = [
+            (name, upstream)
+            for name, node in members.items()
+            for upstream, cycle in self._edges[id(node)]
+            if cycle == "same" and upstream in members
+        ]
+        later, earlier = {name for name, _ in inner}, {upstream for _, upstream in inner}
+        if not members:
+            workflow.left_out.append("workflows that list no nodes, with their triggers and dependencies")
+        return [members[name] for name in members if name not in later], [
+            members[name] for name in members if name not in earlier
+        ]
+
+    def _chain_workflow(self, workflow: Node, link: Link, first: list[Node], last: list[Node]) -> None:
+        if link.type == "self":
+            self._join(first, Link("previous", ()), last)
+        else:
+            workflow.left_out.append("a workflow's wait for its children's previous cycle")
+
+    def _task(self, node: Node) -> Data:
+        task = node.task
+        edges = sorted(self._edges[id(node)], key=lambda edge: edge[1] != "same")
+        if node.manual:
+            task.pop("schedule", None)
+        elif "schedule" not in task and not any(cycle == "same" for _, cycle in edges):
+            task["schedule"] = ASSUMED_SCHEDULE
+            node.assumed.append(f"`{ASSUMED_SCHEDULE}` for nodes with no trigger and no upstream node")
+        elif "schedule" not in task:
+            node.assumed.append("that nodes with no trigger are due with their first upstream node")
+        elif task["schedule"].startswith("quartz"):
+            node.assumed.append("a Quartz schedule, which has no dry runs, for times that fit no cycle")
+        if node.manual and edges:
+            node.assumed.append("that manual nodes run whenever their first upstream node does")
+        if "pool" in task:
+            self._draft.use_pool(task["pool"])
+        if "timezone" in task:
+            self._draft.zones[task["timezone"]] += 1
+        if not task.get("retries"):
+            task.pop("retry_delay", None)
+        links = [{"task": name} | ({} if cycle == "same" else {"cycle": cycle}) for name, cycle in edges]
+        when = {"schedule": task["schedule"]} if "schedule" in task else {}
+        return when | ({"depends_on": links} if links else {}) | task

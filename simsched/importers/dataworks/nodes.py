@@ -1,0 +1,134 @@
+"""What FlowSpec and the API's replies have in common: nodes, their settings and their links."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from typing import Literal
+
+from simsched.importers.dataworks.cycles import schedule_phrase
+from simsched.importers.dataworks.records import Record
+from simsched.importers.tidy import Data
+from simsched.scenario.errors import suggest
+from simsched.scenario.scalars import parse_zone
+from simsched.scenario.values import HOUR, MINUTE, SECOND, format_duration, parse_date
+
+LinkType = Literal["same", "previous", "self", "children"]
+
+_LINK_TYPES: dict[str, LinkType] = {
+    "Normal": "same",
+    "CrossCycleDependsOnOtherNode": "previous",
+    "CrossCycleDependsOnSelf": "self",
+    "CrossCycleDependsOnChildren": "children",
+}
+_MODES = {"Normal": "normal", "NoneAuto": "normal", "Manual": "normal", "Pause": "frozen", "Skip": "dry_run"}
+_TIMEOUT_UNITS = {"SECONDS": SECOND, "MINUTES": MINUTE, "HOURS": HOUR, "DAYS": 24 * HOUR, "MILLISECONDS": 1}
+_MOST_HOURS = 168
+_BOUNDED_YEARS = range(1971, 2100)  # DataWorks writes "no bound" as 1970, 9999 or a century ahead
+_PLAIN_COMMANDS = re.compile(r"CONTROLLER_(?:BRANCH|JOIN|CYCLE|TRAVERSE)|COMBINED_NODE|SUB_PROCESS")
+_PLAIN_KEYS = ("branch", "join", "do-while", "doWhile", "for-each", "foreach", "combined", "subflow", "subTasks")
+
+
+@dataclass(frozen=True)
+class Link:
+    type: LinkType
+    targets: tuple[str, ...]  # ways of naming the one upstream node: its id or an output, best first
+
+
+@dataclass
+class Node:
+    """A node, or a workflow if it has `members`. `assumed` and `left_out` are remarks, still without its name."""
+
+    record: Record
+    id: str
+    name: str
+    task: Data = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    members: "list[Node] | None" = None
+    manual: bool = False
+    assumed: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+def _word(record: Record, key: str, words: Collection[str]) -> str | None:
+    if not (text := record.text(key)):
+        return None
+    for word in words:
+        if word.lower() == text.lower():
+            return word
+    raise record.refuse(f"unknown value; {suggest(text, words)}", key, text)
+
+
+def link_type(record: Record) -> LinkType:
+    return _LINK_TYPES[_word(record, "type", _LINK_TYPES) or "Normal"]
+
+
+def read_trigger(node: Node, trigger: Record) -> None:
+    """Set when the node is due. A later trigger overrides an earlier one, as a node's does its workflow's."""
+    task = node.task
+    read_recurrence(node, trigger)
+    if trigger.text("type").lower() in ("manual", "custom"):
+        node.manual = True
+        task.pop("schedule", None)
+        return
+    cycle_type = trigger.text("cycleType")
+    if phrase := trigger.parsed("cron", lambda cron: schedule_phrase(cron, cycle_type)):
+        task["schedule"] = phrase
+    if zone := trigger.parsed("timezone", _zone):
+        task["timezone"] = zone
+    for key, source in (("valid_from", "startTime"), ("valid_until", "endTime")):
+        if (day := trigger.parsed(source, _day)) and day.year in _BOUNDED_YEARS:
+            task[key] = day.isoformat()
+    if delay := trigger.number("delaySeconds"):
+        task["shift"] = format_duration(delay * SECOND)
+    if trigger.text("calendarId") not in ("", "0"):
+        node.left_out.append("scheduling calendars, whose days are not in the files")
+
+
+def read_recurrence(node: Node, record: Record, key: str = "recurrence") -> None:
+    word = _word(record, key, _MODES) or "Normal"
+    node.manual = node.manual or word in ("NoneAuto", "Manual")
+    if _MODES[word] != "normal":
+        node.task["mode"] = _MODES[word]
+
+
+def read_reruns(node: Node, record: Record, interval_unit: int) -> None:
+    if (priority := record.number("priority", -(2**31))) is not None:
+        node.task["priority"] = priority
+    if (times := record.number("rerunTimes")) is not None:
+        node.task["retries"] = times
+    if (interval := record.number("rerunInterval")) is not None:
+        node.task["retry_delay"] = format_duration(interval * interval_unit)
+    if record.text("rerunMode").lower() in ("denied", "alldenied"):
+        node.task["retries"] = 0
+
+
+def read_timeout(node: Node, record: Record, unit: int | None = None) -> None:
+    if not (timeout := record.number("timeout")):
+        return
+    if word := _word(record, "timeoutUnit", _TIMEOUT_UNITS):
+        unit = _TIMEOUT_UNITS[word]
+    elif unit is None:
+        unit = HOUR if timeout <= _MOST_HOURS else SECOND
+        node.assumed.append(f"that a timeout with no unit is in hours up to {_MOST_HOURS}, and in seconds above that")
+    node.task["max_runtime"] = format_duration(timeout * unit)
+
+
+def read_kind(node: Node, command: str) -> None:
+    if command.upper() == "VIRTUAL":
+        node.task |= {"mode": node.task.get("mode", "dry_run"), "duration": "0s"}
+    elif _PLAIN_COMMANDS.fullmatch(command.upper()) or any(key in node.record for key in _PLAIN_KEYS):
+        node.left_out.append("the conditions and inner nodes of branch, merge, loop and group nodes (now plain tasks)")
+
+
+def _zone(text: str) -> str:
+    if offset := re.fullmatch(r"(?:GMT|UTC)([+-])0?(\d\d?)(?::00)?", text.upper()):
+        text = f"Etc/GMT{'-' if offset[1] == '+' else '+'}{offset[2]}"  # IANA's signs are the other way round
+    return parse_zone(text).key
+
+
+def _day(text: str) -> date:
+    if re.fullmatch(r"\d{12,14}", text):
+        return datetime.fromtimestamp(int(text) // SECOND, UTC).date()
+    return parse_date(re.sub(r"[ T]\d\d?:.*", "", text))

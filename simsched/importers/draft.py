@@ -1,0 +1,197 @@
+"""The scenario that an importer fills in, and the last steps that all imports share."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from simsched.importers.imported import Imported
+from simsched.importers.notes import Notes
+from simsched.importers.sources import find_files
+from simsched.importers.tidy import Data, tidy, walk
+from simsched.scenario import Scenario
+from simsched.scenario.errors import InputError, Problem, ScenarioError, quote
+from simsched.scenario.phrases import Once, parse_schedule
+from simsched.scenario.scalars import as_text, parse_zone
+from simsched.scenario.values import parse_date
+from simsched.scenario.yaml_reader import parse_yaml
+
+MOST_TASKS = 200_000
+ASSUMED_DURATION = "10m"
+ASSUMED_SCHEDULE = "daily at 00:00"
+USUAL_DAYS = 7
+
+DurationOption = str | Data | None
+StartOption = str | date | None
+ZoneOption = str | ZoneInfo | None
+
+T = TypeVar("T")
+
+
+def read_option(name: str, value: object, parse: Callable[[str], T]) -> T:
+    try:
+        return parse(as_text(value))
+    except ValueError as error:
+        raise InputError(f"--{name} {quote(str(value))}: {error}") from None
+
+
+def read_value(text: str) -> Any:
+    """A scenario value from one line of text, where braces or brackets hold YAML."""
+    if not text.startswith(("{", "[")):
+        return text
+    try:
+        document = parse_yaml(text.encode(), "")
+    except ScenarioError as error:
+        raise ValueError(error.problems[0].message) from None
+    if document.problems:
+        raise ValueError("a key is repeated")
+    return document.data
+
+
+@dataclass
+class Draft:
+    """Tasks spell out every value, and give each dependency as a mapping; `finish` tidies them."""
+
+    sources: list[Path]
+    files: list[Path] = field(default_factory=list)  # the sources, with folders unfolded
+    tasks: Data = field(default_factory=dict)
+    pools: Data = field(default_factory=dict)
+    calendars: Data = field(default_factory=dict)
+    syncs: Data = field(default_factory=dict)
+    schedule_objects: Data = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
+    zones: Counter[str] = field(default_factory=Counter)  # the commonest becomes the scenario's
+    covers: tuple[date, date] | None = None  # first and last day, if the source is about certain days only
+
+    @property
+    def place(self) -> str:
+        """Names the input in a message."""
+        more = f" and {len(self.sources) - 1:,} more" if len(self.sources) > 1 else ""
+        return f"{self.sources[0]}{more}" if self.sources else "the table"
+
+    def find_files(self, *suffixes: str) -> list[Path]:
+        self.files = find_files(self.sources, suffixes)
+        return self.files
+
+    def check_size(self, tasks: int) -> None:
+        if tasks > MOST_TASKS:
+            raise InputError(f"{self.place}: more than the limit of {MOST_TASKS:,} tasks; import a part at a time")
+
+    def use_pool(self, name: str) -> str:
+        if name not in self.pools:
+            self.pools[name] = {"slots": "unlimited"}
+            self.notes.assume("unlimited slots for pools of unknown size (set them under `pools`)", name)
+        return name
+
+    def finish(
+        self,
+        duration: DurationOption,
+        start: StartOption,
+        timezone: ZoneOption,
+        locate: Callable[[Problem], Problem] | None = None,
+    ) -> Imported:
+        """Fill the gaps, tidy and check. `locate` points a problem at the place in the source that caused it."""
+        self._give_a_schedule()
+        zone = self._choose_zone(timezone)
+        first_day = self._choose_start(start, zone)
+        days = min(max((self.covers[1] - first_day).days + 1, 1), 366) if self.covers else USUAL_DAYS
+        data: Data = {"name": self.sources[0].absolute().stem} if self.sources else {}
+        data |= {"timezone": zone.key, "start": first_day.isoformat(), "days": days}
+        sections = {"calendars": self.calendars, "pools": self.pools, "syncs": self.syncs}
+        data |= {key: section for key, section in sections.items() if section}
+        data |= {"defaults": self._default_duration(duration), "tasks": self.tasks}
+        data |= {"schedule_objects": self.schedule_objects}
+        tidied = tidy(data)
+        try:
+            scenario = Scenario.from_dict(tidied)
+        except ScenarioError as error:
+            raise ScenarioError(self._place(each, locate) for each in _own_problems(data, error)) from None
+        return Imported(scenario, tidied, self.notes.lines(), tuple(self.files or self.sources))
+
+    def _place(self, problem: Problem, locate: Callable[[Problem], Problem] | None) -> Problem:
+        if problem.path[:2] == ("defaults", "duration"):
+            return replace(problem, file=None, line=None, path=("--duration", *problem.path[2:]))
+        problem = replace(problem, file=self.place, line=None)
+        return locate(problem) if locate else problem
+
+    def _give_a_schedule(self) -> None:
+        """Tasks that nothing starts stay idle, unless that would leave nothing at all to simulate."""
+        entries = [entry for each in self.schedule_objects.values() for entry in each["entries"]]
+        started = {entry["task"] for entry in entries}
+        anything_due = bool(started) or any("schedule" in task or "timetables" in task for task in self.tasks.values())
+        for task in [*entries, *(task for _, task in walk(self.tasks))]:
+            limits = (task.get(key) for key in ("max_runtime", "min_runtime", "result_check"))
+            started.update(str(limit["run"]) for limit in limits if isinstance(limit, dict) and "run" in limit)
+        for name, task in self.tasks.items():
+            if name in started or task.keys() & {"schedule", "timetables", "depends_on"}:
+                continue
+            if anything_due:
+                self.notes.assume("that tasks with no schedule and no upstream task never run", name)
+            else:
+                task["schedule"] = ASSUMED_SCHEDULE
+                self.notes.assume(f"`{ASSUMED_SCHEDULE}`, since nothing in the source has a schedule", name)
+
+    def _choose_zone(self, option: ZoneOption) -> ZoneInfo:
+        if option is not None:
+            zone = read_option("timezone", option, parse_zone)
+        elif self.zones:
+            zone = ZoneInfo(self.zones.most_common(1)[0][0])
+        else:
+            zone = ZoneInfo("UTC")
+            self.notes.assume("the time zone UTC (--timezone sets another)")
+        timetables = [timetable for task in self.tasks.values() for timetable in task.get("timetables", ())]
+        for part in (*self.tasks.values(), *timetables, *self.schedule_objects.values()):
+            if part.get("timezone") == zone.key:
+                del part["timezone"]
+        return zone
+
+    def _choose_start(self, option: StartOption, zone: ZoneInfo) -> date:
+        if option is not None:
+            return read_option("start", option, parse_date)
+        if self.covers:
+            return self.covers[0]
+        today = datetime.now(zone).date()
+        lifetimes = [_lifetime(task) for task in self.tasks.values() if "schedule" in task]
+        if not lifetimes or any(first <= today <= last for first, last in lifetimes):
+            self.notes.assume(f"a start today, on {today} (--start sets another)")
+            return today
+        day = min(last if first == date.min else first for first, last in lifetimes)
+        self.notes.assume(f"a start on {day}, since no task is valid today (--start sets another)")
+        return day
+
+    def _default_duration(self, option: DurationOption) -> Data:
+        lacking = [(name, task) for name, task in walk(self.tasks) if not task.keys() & {"duration", "steps"}]
+        if not lacking:
+            return {}
+        if option is None:
+            duration: Any = ASSUMED_DURATION
+            what = f"a duration of {duration} (--duration sets another, and `simsched fit` finds the real ones)"
+        else:
+            duration = option if isinstance(option, dict) else read_option("duration", option, read_value)
+            what = "the given duration where the source has none"
+        self.notes.assume(what, *(name for name, _ in lacking))
+        for _, task in lacking:
+            if task.get("external"):  # takes no defaults
+                task["duration"] = duration
+        return {"duration": duration}
+
+
+def _lifetime(task: Data) -> tuple[date, date]:
+    """The first and last day on which a task can be due."""
+    schedule = parse_schedule(task["schedule"])
+    if isinstance(schedule, Once) and schedule.at.day:
+        return schedule.at.day, schedule.at.day
+    first, last = task.get("valid_from"), task.get("valid_until")
+    return parse_date(first) if first else date.min, parse_date(last) if last else date.max
+
+
+def _own_problems(untidy: Data, error: ScenarioError) -> tuple[Problem, ...]:
+    """The problems as they are before tidying, so that a shared value is blamed on the tasks it came from."""
+    try:
+        Scenario.from_dict(untidy)
+    except ScenarioError as before:
+        return before.problems
+    return error.problems

@@ -1,0 +1,68 @@
+"""Finding and reading the files to import, within a size limit."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from simsched.scenario.errors import InputError
+
+PathName = str | os.PathLike[str]
+PathNames = PathName | Iterable[PathName]
+
+MEGABYTE = 1_000_000
+LARGEST_DEFINITIONS = 200 * MEGABYTE
+LARGEST_TABLE = 1000 * MEGABYTE
+
+
+def as_paths(sources: PathNames) -> list[Path]:
+    paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(each) for each in sources]
+    if not paths:
+        raise InputError("there is nothing to read; name at least one file")
+    return paths
+
+
+def find_files(paths: list[Path], suffixes: tuple[str, ...] = ()) -> list[Path]:
+    """The files named, and those below the folders named that are not hidden and have one of `suffixes`, if any."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        found = _files_below(path, suffixes) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: this folder holds no {' or '.join(suffixes) or 'readable'} files")
+        for file in found:
+            files.setdefault(file.resolve(), file)
+    return list(files.values())
+
+
+def _files_below(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if (not suffixes or file.suffix.lower() in suffixes)
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and file.is_file()
+    )
+
+
+def read_bytes(path: Path, limit: int = LARGEST_DEFINITIONS) -> bytes:
+    too_large = InputError(f"{path}: larger than the limit of {limit // MEGABYTE:,} MB; split it into several files")
+    try:
+        size = path.stat().st_size
+        if size > limit:
+            raise too_large
+        with path.open("rb") as file:
+            content = file.read(size or limit + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(content) > limit:
+        raise too_large
+    return content
+
+
+def decode(content: bytes, path: Path) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: not UTF-8 text; save the file with the encoding UTF-8 (in Excel, as CSV UTF-8)"
+        ) from None

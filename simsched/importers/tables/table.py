@@ -1,0 +1,87 @@
+"""The columns that were found in a table, and where each cell came from."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from simsched.importers.notes import Notes
+from simsched.importers.tables.headings import Header, Layout, split_unit
+from simsched.scenario.errors import InputError, quote
+
+_BATCH = 500  # small enough that rows are freed before the garbage collector starts to trace them
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` holds the text of each key that has a column, for the rows numbered in `rows`."""
+
+    place: str
+    rows: Sequence[int]
+    columns: dict[str, list[str]]
+    headings: dict[str, str]
+    unread: tuple[str, ...] = ()  # the other headings
+    other_sheets: tuple[str, ...] = ()  # those that could hold such a table too, with fewer of its columns
+    semicolons: bool = False  # a sign of a country that writes 1.200 for twelve hundred
+
+    def note_other_sheets(self, notes: Notes) -> None:
+        if self.other_sheets:
+            notes.leave_out(f"the sheets beside {self.place}", *self.other_sheets)
+
+    def unit(self, key: str) -> str:
+        return split_unit(self.headings[key])[1]
+
+    def where(self, index: int, key: str | None = None) -> str:
+        column = f", column {quote(self.headings[key])}" if key in self.headings else ""
+        return f"{self.place}, row {self.rows[index]}{column}"
+
+    def refuse(self, index: int, key: str, message: str) -> InputError:
+        return InputError(f"{self.where(index, key)}: {quote(self.columns[key][index])}: {message}")
+
+
+def clean(text: str) -> str:
+    """A cell as it looks: accents composed, and any run of white space as one space."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def collect(
+    rows: Iterable[Sequence[Any]], header: Header, layout: Layout, place: str, text: Callable[[Any], str] | None = None
+) -> Table:
+    """Keep the known columns of the rows below a header. `text` converts cells that are not text already."""
+    layout.check(header, place)
+    width = len(header.headings)
+    columns: dict[str, list[str]] = {key: [] for key in header.positions}
+    numbers: list[int] = []
+    batch: list[Sequence[Any]] = []
+
+    def flush() -> None:
+        if len(numbers) > layout.most_rows:
+            raise InputError(f"{place}: more than the limit of {layout.most_rows:,} rows; split the table")
+        for key, position in header.positions.items():
+            cells = map(itemgetter(position), batch)
+            columns[key] += map(str.strip, map(text, cells) if text else cells)
+        batch.clear()
+
+    for number, row in enumerate(rows, header.index + 2):
+        if len(row) != width:
+            if any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    f"{place}, row {number}: {len(row)} cells under {width} headings; "
+                    'put a cell that holds the separator in quotes, like "a, b"'
+                )
+            if not row:
+                continue
+            row = [*row, *[""] * (width - len(row))]
+        numbers.append(number)
+        batch.append(row)
+        if len(batch) == _BATCH:
+            flush()
+    flush()
+    return table_of(header, place, numbers, columns)
+
+
+def table_of(header: Header, place: str, rows: Sequence[int], columns: dict[str, list[str]]) -> Table:
+    headings = {key: header.headings[position] for key, position in header.positions.items()}
+    unread = tuple(heading for heading in header.headings if heading and heading not in headings.values())
+    return Table(place, rows, columns, headings, unread)

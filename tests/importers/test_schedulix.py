@@ -1,0 +1,42 @@
+import pytest
+
+from simsched.importers import import_schedulix
+from simsched.scenario import InputError
+
+LISTING = """
+List of Calendars
+
+ID SE_NAME  SCE_NAME   SCE_ACTIVE STARTTIME                         EXPECTED_FINAL_TIME
+-- -------- ---------- ---------- --------------------------------- -------------------
+ 1 SYSTEM.A ROOT.NIGHT true       2027-03-03T02:30:00 Europe/Vienna                 900
+ 2 SYSTEM.A ROOT.NIGHT true       2027-03-01T02:30:00 Europe/Vienna                 900
+ 3 SYSTEM.B ROOT.TOKYO false      2027-03-02T09:00:15 Asia/Tokyo    <null>
+
+Calendar listed
+"""
+
+
+def test_each_entity_is_a_task_due_at_the_listed_times(write):
+    data = import_schedulix(write("calendar.txt", LISTING), duration="1m").data
+    assert (data["timezone"], data["start"], data["days"]) == ("Europe/Vienna", "2027-03-01", 3)
+    night = [{"intervals": [{"calendar_driver": ["2027-03-01 02:30", "2027-03-03 02:30"]}]}]
+    tokyo = [{"intervals": [{"calendar_driver": ["2027-03-02 09:00:15"]}]}]
+    assert data["tasks"] == {
+        "SYSTEM.A": {"duration": "15m", "timetables": [{"name": "ROOT.NIGHT", "sub_schedules": night}]},
+        "SYSTEM.B": {
+            "timetables": [{"name": "ROOT.TOKYO", "timezone": "Asia/Tokyo", "active": False, "sub_schedules": tokyo}]
+        },
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("task,schedule\n", "not the output of `list calendar`"),
+        (LISTING.replace("03-03", "13-03"), "line 6: STARTTIME"),
+        (LISTING.partition(" 1 ")[0], "the calendar is empty"),
+    ],
+)
+def test_a_fault_is_named(write, text, message):
+    with pytest.raises(InputError, match=message):
+        import_schedulix(write("calendar.txt", text))
