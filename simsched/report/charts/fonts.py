@@ -1,0 +1,77 @@
+"""Users' text in a chart: kept as it was written, in fonts that have its letters."""
+
+import logging
+from functools import cache
+
+from matplotlib import font_manager, get_cachedir
+from matplotlib.font_manager import FontProperties, fontManager
+
+from simsched.report.text_tables import printable
+
+FAMILY = "DejaVu Sans"  # comes with matplotlib, so a chart looks the same everywhere
+# Tried first for letters that it lacks: the usual Chinese fonts of Linux, Windows and macOS.
+PREFERRED = (
+    "Noto Sans CJK SC",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Noto Sans",
+)
+PLACEHOLDERS = ("Last Resort", "LastResort", ".")  # names of fonts that claim every letter, or are the system's own
+
+
+def literal(text: str, longest: int | None = None) -> str:
+    """On one line, with `$` not read as mathematics; its middle is left out if it has over `longest` letters."""
+    text = printable(text)
+    if longest is not None and len(text) > longest:
+        head = (longest - 1) // 3
+        text = f"{text[:head]}…{text[head + 1 - longest :]}"
+    return text.replace("$", r"\$")
+
+
+def families_for(text: str) -> list[str]:
+    """The fonts that between them have the text's letters. If none has one, a warning says so."""
+    families = {FAMILY: None}
+    for letter in () if text.isascii() else text:
+        if family := _family_with(letter):
+            families[family] = None
+        else:
+            _complain(letter)
+    return list(families)
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    if letter.isascii() or _has(FAMILY, letter):
+        return FAMILY
+    return next((family for family in _installed() if _has(family, letter)), None)
+
+
+def _has(family: str, letter: str) -> bool:
+    return font_manager.get_font(_file_of(family)).get_char_index(ord(letter)) != 0
+
+
+@cache
+def _file_of(family: str) -> str:
+    return fontManager.findfont(FontProperties(family=[family], style="normal", weight="normal"))
+
+
+@cache
+def _installed() -> list[str]:
+    names = {font.name for font in fontManager.ttflist if font.weight == 400 and font.style == "normal"}
+    others = sorted(name for name in names.difference(PREFERRED) if not name.startswith(PLACEHOLDERS))
+    return [name for name in PREFERRED if name in names] + others
+
+
+_lacking: list[str] = []
+
+
+def _complain(letter: str) -> None:
+    if not _lacking:
+        _lacking.append(letter)
+        logging.getLogger("simsched").warning(
+            f"warning: no installed font has letters such as {letter} (U+{ord(letter):04X}), so charts show boxes for "
+            "them; install a font that has (for Chinese, Japanese and Korean: Noto Sans CJK, Debian's fonts-noto-cjk) "
+            f"and delete matplotlib's list of fonts in {get_cachedir()}"
+        )

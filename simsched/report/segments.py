@@ -1,0 +1,103 @@
+"""What a Gantt chart draws for each instance: the stretches it spent in a state, and marks for what took no time."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from simsched.engine import states
+from simsched.plan.arrays import Flags, Ints, begins_group, ranges
+from simsched.results.history import NEVER, History
+
+KIND_NAMES = (
+    *("waiting for upstream", "held back", "waiting for a slot", "waiting for a sync", "waiting to retry"),
+    *("suspended", "running", "failed", "killed"),
+    *("dry run", "inactive", "skipped", "missed", "blocked", "marked as succeeded"),
+)
+(
+    # Stretches. HELD: by an outage, a stop or `not_before`. SLOT: also under `max_parallel`.
+    UPSTREAM, HELD, SLOT, SYNC, RETRY,
+    # Stretches, or marks if they have no length. FAILED and KILLED are attempts that ended so.
+    SUSPENDED, RUN, FAILED, KILLED,
+    # Marks.
+    DRY_RUN, INACTIVE, SKIPPED, MISSED, BLOCKED, FORCED,
+) = range(len(KIND_NAMES))  # fmt: skip
+
+_NOTHING = -1
+_KINDS = {
+    states.WAITING_UPSTREAM: UPSTREAM,
+    states.OVERDUE: HELD,
+    states.HELD: HELD,
+    states.WAITING_SLOT: SLOT,
+    states.WAITING_PARALLEL: SLOT,
+    states.WAITING_SYNC: SYNC,
+    states.WAITING_RETRY: RETRY,
+    states.SUSPENDED: SUSPENDED,
+    states.RUNNING: RUN,
+    states.FAILED: FAILED,
+    states.KILLED: KILLED,
+    states.DRY_RUN: DRY_RUN,
+    states.INACTIVE: INACTIVE,
+    states.SKIPPED: SKIPPED,
+    states.MISSED: MISSED,
+    states.SUCCEEDED: FORCED,
+}
+_KIND_OF_STATE = np.array([_KINDS.get(state, _NOTHING) for state in range(len(states.STATE_NAMES))], np.int8)
+
+
+class Segments(NamedTuple):
+    """A column for each fact; each instance's segments lie together, in the order of happening.
+
+    Times are milliseconds since the epoch. A mark has `begin` equal to `end`.
+    """
+
+    owner: Ints  # its instance's place among those that were asked for
+    kind: Ints
+    begin: Ints
+    end: Ints
+    row: Ints  # in the history
+
+    def only(self, which: Flags | Ints) -> Self:
+        return self._make(column[which] for column in self)
+
+
+def segments_of(history: History, instances: Ints) -> Segments:
+    """Every instance has at least one. A wait that never ends is a mark at its beginning: BLOCKED or SUSPENDED."""
+    sizes = history.starts[instances + 1] - history.starts[instances]
+    rows, owner = ranges(history.starts[instances], sizes), np.repeat(np.arange(len(instances)), sizes)
+    state, begin, until = history.state[rows], history.time[rows], history.until(rows)
+    is_first = begins_group(owner)
+    before = np.where(is_first, states.PLANNED, np.roll(state, 1))
+    after = np.where(np.roll(is_first, -1), states.PLANNED, np.roll(state, -1))
+    has_ended, ran = state >= states.SUCCEEDED, state == states.RUNNING
+    end = np.where(has_ended | (until == NEVER), begin, until)
+
+    kind = _KIND_OF_STATE[state]
+    kind[ran & np.isin(after, [states.FAILED, states.WAITING_RETRY])] = FAILED
+    kind[ran & (after == states.KILLED)] = KILLED
+    kind[has_ended & (before == states.RUNNING)] = _NOTHING  # the attempt's own bar says how it ended
+    kind[~has_ended & ~ran & (until == begin)] = _NOTHING
+    kind[after == states.BLOCKED] = BLOCKED
+
+    # A time that did not count is marked where it was, however much later that was settled.
+    missed = (kind == MISSED) | ((kind == SKIPPED) & (history.cause[rows] == states.PERIOD_OVER))
+    begin[missed] = end[missed] = due_of(history, instances[owner[missed]])
+    kind[after == states.MISSED] = _NOTHING
+    return Segments(owner, kind, begin, end, rows).only(kind != _NOTHING)
+
+
+def due_of(history: History, instances: Ints) -> Ints:
+    """Where each instance's due mark goes. A step has its workflow's time."""
+    return history.instances.scheduled[instances]
+
+
+def extents_of(history: History, instances: Ints) -> tuple[Ints, Ints]:
+    """The first and last instant of all that is drawn for each instance. A step begins when its workflow runs."""
+    segments, due = segments_of(history, instances), due_of(history, instances)
+    firsts = np.flatnonzero(begins_group(segments.owner))
+    first, last = np.minimum.reduceat(segments.begin, firsts), np.maximum.reduceat(segments.end, firsts)
+    due = np.where(is_step(history, instances), first, due)
+    return np.minimum(first, due), np.maximum(last, due)
+
+
+def is_step(history: History, instances: Ints) -> Flags:
+    return np.array([job.workflow > 0 for job in history.jobs], np.bool_)[history.instances.job[instances]]

@@ -1,0 +1,124 @@
+"""Which instances a chart shows, and in which rows."""
+
+import fnmatch
+import re
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine.states import PLANNED, WITHDRAWN
+from simsched.plan.arrays import Flags, Ints
+from simsched.plan.jobs import Job
+from simsched.plan.zones import instant_of
+from simsched.report.segments import extents_of
+from simsched.results.history import History
+from simsched.scenario import InputError
+from simsched.scenario.errors import quote, suggest
+
+Patterns = str | Iterable[str] | None
+When = str | datetime | None
+
+GROUPINGS = ("task", "group", "pool")
+NO_GROUP, NO_POOL = "(no group)", "(no pool)"
+
+
+class Selection(NamedTuple):
+    """The chosen instances, in the timing table's order, with a column for each fact."""
+
+    instances: Ints
+    first: Ints  # the first and last instant of what is drawn for it
+    last: Ints
+    begin: int | None  # the bounds that were asked for
+    end: int | None
+
+    def only(self, which: Flags | Ints) -> "Selection":
+        return self._replace(instances=self.instances[which], first=self.first[which], last=self.last[which])
+
+    def between(self, begin: int | None, end: int | None) -> "Selection":
+        """Those with something to show from `begin` up to, but not at, `end`."""
+        inside = np.ones(len(self.instances), np.bool_)
+        if begin is not None:
+            inside &= (self.last > begin) | (self.first >= begin)
+        if end is not None:
+            inside &= self.first < end
+        return self.only(inside)
+
+
+class Rows(NamedTuple):
+    """Rows in the file's order, so that steps follow their workflow. Only those that hold an instance."""
+
+    names: list[str]  # `workflow/step` for a step
+    labels: list[str]  # a step's own name, if its workflow has a row
+    depths: list[int]  # how many workflows above it have rows
+    row: Ints  # of each instance
+
+
+def select(
+    history: History, *, tasks: Patterns = None, begin: When = None, end: When = None, padding: bool = False
+) -> Selection:
+    """The horizon's instances of some tasks between two moments; with `padding`, those of the padding instead.
+
+    `tasks` are names or globs, and a workflow brings its steps. One that fits no task is an error.
+    """
+    scenario = history.scenario
+    since, until = (None if one is None else instant_of(one, scenario.start, scenario.timezone) for one in (begin, end))
+    if since is not None and until is not None and until <= since:
+        raise InputError(
+            f"the chart would end at {quote(str(end))}, which is not after its beginning at {quote(str(begin))}; "
+            "a time with no date is on the scenario's first day, and a date alone is its 00:00"
+        )
+    if padding:
+        instances = np.flatnonzero(~history.is_reported & ~np.isin(history.status, [PLANNED, WITHDRAWN]))
+    else:
+        instances = history.reported
+    if patterns := [tasks] if isinstance(tasks, str) else list(tasks or ()):
+        instances = instances[_wanted_jobs(history, patterns)[history.instances.job[instances]]]
+    return Selection(instances, *extents_of(history, instances), since, until).between(since, until)
+
+
+def rows_of(history: History, instances: Ints, by: str = "task") -> Rows:
+    """A row for each task, group or pool. A task that needs several pools is in a row named for them all."""
+    if by not in GROUPINGS:
+        raise InputError(f"rows cannot be by {quote(str(by))}; {suggest(str(by), GROUPINGS)}")
+    job_of = history.instances.job[instances]
+    numbers = sorted(np.unique(job_of).tolist(), key=lambda number: history.jobs[number].order)
+    name_of = {number: _row_name(history.jobs[number], by) for number in numbers}
+    names = list(dict.fromkeys(name_of.values()))
+    if by != "task":
+        names.sort(key=lambda name: name in (NO_GROUP, NO_POOL))
+    place = {name: row for row, name in enumerate(names)}
+    row_of_job = np.zeros(len(history.jobs), np.int64)
+    row_of_job[numbers] = [place[name] for name in name_of.values()]
+    labels, depths = list(names), [0] * len(names)
+    for number in numbers if by == "task" else ():
+        job = history.jobs[number]
+        if job.workflow and (workflow := history.jobs[number - job.workflow].name) in place:
+            labels[place[job.name]] = job.name.removeprefix(f"{workflow}/")
+            depths[place[job.name]] = depths[place[workflow]] + 1
+    return Rows(names, labels, depths, row_of_job[job_of])
+
+
+def matching(pattern: str, names: Collection[str], noun: str) -> list[str]:
+    """The names that a glob fits. A name fits itself, whatever is in it."""
+    if pattern in names:
+        return [pattern]
+    if fitting := list(filter(re.compile(fnmatch.translate(pattern)).match, names)):
+        return fitting
+    raise InputError(f"no {noun} fits {quote(pattern)}; {suggest(pattern, names)}")
+
+
+def _wanted_jobs(history: History, patterns: list[str]) -> Flags:
+    names = {name for pattern in patterns for name in matching(pattern, history.plan.order, "task")}
+    wanted = np.zeros(len(history.jobs), np.bool_)
+    for number, job in enumerate(history.jobs):
+        if job.name in names:
+            wanted[number : number + job.size] = True
+    return wanted
+
+
+def _row_name(job: Job, by: str) -> str:
+    if by == "group":
+        return job.group or NO_GROUP
+    return job.name if by == "task" else " + ".join(sorted(job.task.pool)) or NO_POOL
