@@ -1,0 +1,5 @@
+"""HTML: the report page, a study's page, and a result in a notebook. Each page is one file that works offline."""
+
+from simsched.report.page.study import write_study_page
+
+__all__ = ["write_study_page"]

@@ -1,0 +1,66 @@
+// Times and spans as text, and round times for an axis. All are milliseconds; a wall time is a local time read as UTC.
+
+const SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
+const FIRST_MONDAY = 4 * DAY;
+const TICK_STEPS = [
+  ...[1, 5, 15, 30].map((n) => n * SECOND),
+  ...[1, 2, 5, 10, 15, 30].map((n) => n * MINUTE),
+  ...[1, 2, 3, 6, 12].map((n) => n * HOUR),
+  ...[1, 2, 7, 14, 28, 91, 364, 3640].map((n) => n * DAY),
+];
+const DAY_NAMES = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", weekday: "short", day: "numeric", month: "short" });
+
+/** Such as 1h30m: to the second, unless it is shorter than one. */
+function spanText(span) {
+  let rest = Math.abs(span) < SECOND ? Math.abs(span) : Math.round(Math.abs(span) / SECOND) * SECOND;
+  let text = "";
+  for (const [unit, size] of Object.entries({ d: DAY, h: HOUR, m: MINUTE })) {
+    if (rest >= size) text += Math.floor(rest / size) + unit;
+    rest %= size;
+  }
+  return (span < 0 ? "-" : "") + (rest || !text ? `${text}${rest / SECOND}s` : text);
+}
+
+/** The scenario's zone, as `clock` in packing.py gives it. The browser's own zone is never asked. */
+class Clock {
+  constructor({ since, offsets }) {
+    Object.assign(this, { since, offsets });
+  }
+
+  wall(time) {
+    return time + this.offsets[Math.max(lastAtMost(this.since, time), 0)];
+  }
+
+  /** 2027-01-04 02:00:00 */
+  full(time) {
+    return new Date(this.wall(time)).toISOString().slice(0, 19).replace("T", " ");
+  }
+
+  /** 02:00, or 02:00:30 */
+  time(time) {
+    return this.full(time).slice(11).replace(/:00$/, "");
+  }
+
+  /** Mon 4 Jan */
+  day(time) {
+    return DAY_NAMES.format(this.wall(time)).replace(",", "");
+  }
+
+  /** The time, with its day unless that is also the day of `beside`. */
+  moment(time, beside) {
+    const sameDay = Math.floor(this.wall(time) / DAY) === Math.floor(this.wall(beside) / DAY);
+    return sameDay ? this.time(time) : `${this.day(time)} ${this.time(time)}`;
+  }
+
+  /** The instants at which the wall clock shows round times, about `least` apart or more. */
+  ticks(begin, end, least) {
+    const step = TICK_STEPS.find((one) => one >= least) ?? least;
+    const times = this.offsets.flatMap((offset, spell) => {
+      const from = spell ? Math.max(begin, this.since[spell]) : begin;
+      const until = Math.min(end + 1, this.since[spell + 1] ?? Infinity);
+      const number = (time) => Math.ceil((time + offset - FIRST_MONDAY) / step);
+      return range(number(from), number(until)).map((k) => k * step + FIRST_MONDAY - offset);
+    });
+    return { step, times };
+  }
+}

@@ -1,0 +1,64 @@
+"""Arrays, clocks and tables in the form that the page's scripts unpack."""
+
+import base64
+import zlib
+from typing import Any, cast
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from simsched.plan.arrays import Ints, begins_group
+from simsched.plan.zones import to_wall
+from simsched.report.text_tables import printable, readable_cells
+from simsched.results.history import NEVER
+from simsched.scenario import DAY, SECOND
+
+MOST_ROWS = 150_000
+Json = dict[str, Any]
+
+
+def packed(numbers: ArrayLike) -> Json:
+    """Doubles, deflated. First bytes go together, then second bytes and so on, which deflates far better."""
+    planes = np.ascontiguousarray(numbers, "<f8").view(np.uint8).reshape(-1, 8).T
+    return {"packed": base64.b64encode(zlib.compress(planes.tobytes(), 1)).decode("ascii")}
+
+
+def packed_times(milliseconds: Ints) -> Json:
+    """Instants or spans; a missing one becomes NaN."""
+    return packed(np.where(milliseconds == NEVER, np.nan, milliseconds))
+
+
+def clock(begin: int, end: int, zone: ZoneInfo) -> Json:
+    """The zone's UTC offsets and when each begins, so that nothing depends on the browser's zone or its zone data."""
+    midnights = np.arange(begin // DAY - 1, end // DAY + 3) * DAY
+    changing = midnights[np.flatnonzero(np.diff(to_wall(midnights, zone) - midnights))]
+    since = [int(midnights[0])]
+    for midnight in changing:
+        seconds = np.arange(midnight, midnight + DAY + 1, SECOND)
+        since.append(int(seconds[begins_group(to_wall(seconds, zone) - seconds)][-1]))
+    return {"since": since, "offsets": (to_wall(np.array(since), zone) - since).tolist()}
+
+
+def packed_table(name: str, table: pd.DataFrame, note: str | None = None) -> Json:
+    if len(table) > MOST_ROWS:
+        table, note = table.iloc[:MOST_ROWS], f"Only the first {MOST_ROWS:,} of {len(table):,} rows are on this page."
+    columns = [{"name": printable(str(title)), **_packed_column(column)} for title, column in table.items()]
+    return {"name": name, "rows": len(table), "note": note, "columns": columns}
+
+
+def _packed_column(column: pd.Series) -> Json:
+    """Times and spans are too many to word here; other values are worded once each, and rows give their rank."""
+    if column.dtype.kind == "m":
+        return {"kind": "span", "values": packed_times(column.to_numpy("m8[ms]").view(np.int64))}
+    if isinstance(zone := getattr(column.dtype, "tz", None), ZoneInfo) and column.notna().any():
+        instants = column.to_numpy("M8[ms]").view(np.int64)
+        known = instants[instants != NEVER]
+        return {"kind": "time", "values": packed_times(instants), "clock": clock(known.min(), known.max(), zone)}
+    ranks, distinct = pd.factorize(column, sort=True)
+    return {
+        "kind": "number" if column.dtype.kind in "iuf" else "text",
+        "values": packed(np.where(ranks < 0, np.nan, ranks)),
+        "texts": readable_cells(pd.Series(cast(pd.Index, distinct))),
+    }

@@ -1,0 +1,55 @@
+"""Fills a template, and puts the styles, scripts and data that it needs inside it."""
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from simsched.report.page.packing import Json
+from simsched.report.text_tables import readable_cells
+from simsched.scenario import write_text
+
+PACKAGE = "simsched.report.page"
+SHARED_SCRIPTS = ("basics.js", "clock.js", "tables.js")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def write_page(path: str | os.PathLike[str], template: str, scripts: Sequence[str], data: Json, **values: Any) -> None:
+    """The page's policy lets the browser fetch nothing, and run no script or style but these."""
+    script, style = "\n".join(map(_asset, (*SHARED_SCRIPTS, *scripts))), _asset("page.css")
+    policy = (
+        f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    write_text(path, render(template, policy=policy, script=script, style=style, data=data, **values))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(PACKAGE, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cells"] = readable_cells
+    environment.globals["zip"] = zip
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _asset(name: str) -> str:
+    return (files(PACKAGE) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode("ascii")

@@ -1,0 +1,36 @@
+"""The page of a study: what it found, its charts and its tables."""
+
+import base64
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from simsched.report.page.packing import packed_table
+from simsched.report.page.rendering import write_page
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def write_study_page(
+    path: str | os.PathLike[str],
+    *,
+    title: str,
+    sentences: Sequence[str],
+    tables: Mapping[str, pd.DataFrame],
+    figures: Sequence["Figure"],
+    provenance: Mapping[str, str],
+) -> None:
+    data = {"tables": [packed_table(name, table) for name, table in tables.items()]}
+    pictures = [_picture(figure) for figure in figures]
+    write_page(path, "study.html", ["study.js"], data, title=title, facts=sentences, pictures=pictures, made=provenance)
+
+
+def _picture(figure: "Figure") -> dict[str, str]:
+    from simsched.report.charts.style import figure_bytes
+
+    content = base64.b64encode(figure_bytes(figure, "svg")).decode("ascii")
+    titles = [figure.get_suptitle(), *(axes.get_title(side) for axes in figure.axes for side in ("left", "center"))]
+    return {"source": f"data:image/svg+xml;base64,{content}", "title": next(filter(None, titles), "Chart")}
