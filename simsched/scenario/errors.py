@@ -1,6 +1,7 @@
 """What is raised for bad input, and how it is put into words."""
 
 import difflib
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
@@ -66,7 +67,7 @@ def quote(text: str) -> str:
 
 def nearest(name: str, names: Collection[str]) -> str | None:
     """The valid name that `name` was most likely meant to be."""
-    wanted = name[:_LONGEST_VALUE].casefold()
+    wanted = unicodedata.normalize("NFKC", name[:_LONGEST_VALUE]).casefold()
     candidates: Iterable[str] = names
     if len(names) > _MOST_COMPARED:
         # One slip leaves either half of a name intact, and finding those is far cheaper than scoring every name.

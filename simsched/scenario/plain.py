@@ -22,9 +22,11 @@ def to_plain(value: object, path: KeyPath = ()) -> Any:
         try:
             written = str(os.fspath(value) if isinstance(value, os.PathLike) else as_text(value))
             written.encode()
-        except (ValueError, OverflowError) as error:
+        except (ValueError, OverflowError):
             remedy = "use text, numbers, dates, times, lists and dicts"
-            raise ScenarioError([Problem(str(error), path, remedy=remedy)]) from None
+            raise ScenarioError(
+                [Problem(f"this {type(value).__name__} is no value for a scenario", path, remedy=remedy)]
+            ) from None
         return written
 
     def collection(value: Any, path: KeyPath) -> Any:

@@ -1,7 +1,5 @@
-"""The JSON Schema of a scenario file, for editors. `python -m simsched.scenario.schema` renews the shipped copy."""
+"""The JSON Schema of a scenario file, for editors. schema.json beside this file is a copy of it."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
@@ -9,7 +7,6 @@ from pydantic_core import core_schema
 
 from simsched.scenario.building import ScenarioFile
 from simsched.scenario.endings import MaxRuntime, MinRuntime, ResultCheck
-from simsched.scenario.files import write_text
 from simsched.scenario.resources import Pool, Sync
 from simsched.scenario.values import DayClock
 
@@ -53,7 +50,3 @@ def json_schema() -> dict[str, Any]:
     """Accepts every shorthand as an ordinary YAML reader sees it. Only loading checks names and the text of values."""
     schema = ScenarioFile.model_json_schema(schema_generator=_AsWritten)
     return {"$schema": _AsWritten.schema_dialect, **schema, "title": "simsched scenario"}
-
-
-if __name__ == "__main__":
-    write_text(Path(__file__).with_name("schema.json"), json.dumps(json_schema(), indent=1) + "\n")

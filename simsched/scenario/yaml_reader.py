@@ -228,6 +228,11 @@ def _syntax_problem(error: yaml.YAMLError, content: bytes, file: str) -> Problem
     indicator = source[mark.column : mark.column + 1]
     if indicator == "\t" or "tab character" in (error.problem or "") or re.match(r" *\t", source):
         remedy = "indent with spaces, since YAML allows no tabs"
+    elif source.startswith("```"):
+        remedy = "remove the Markdown fence around the scenario"
+    elif pasted := re.search(r"(?m)(?:^ *-?|:)\xa0", content.decode(errors="replace")):
+        line = pasted.string.count("\n", 0, pasted.end()) + 1
+        remedy = f"line {line} has a no-break space, as text pasted from a page does; type a plain space"
     elif "quoted scalar" in context:
         remedy = "close the quotes, and write a backslash within double quotes twice"
     elif indicator and indicator in "*@`%&!|>":

@@ -43,7 +43,7 @@ def test_from_dict_refuses_what_no_file_could_hold():
     endless["tasks"] = endless
     with pytest.raises(ScenarioError, match="more than 64 deep"):
         Scenario.from_dict(endless)
-    with pytest.raises(ScenarioError, match="days: expected a single value"):
+    with pytest.raises(ScenarioError, match="days: this object is no value"):
         Scenario.from_dict(SMALL | {"days": object()})
 
 
@@ -93,7 +93,7 @@ def test_loading_needs_no_heavy_library():
 
 def test_the_shipped_schema_is_current():
     shipped = json.loads(files("simsched.scenario").joinpath("schema.json").read_text(encoding="utf-8"))
-    assert shipped == json_schema(), "run: python -m simsched.scenario.schema"
+    assert shipped == json_schema(), "run: simsched schema > simsched/scenario/schema.json"
 
 
 def test_the_schema_accepts_every_example_as_an_ordinary_reader_sees_it():
