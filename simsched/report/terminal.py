@@ -1,0 +1,86 @@
+"""A summary as plain text for a terminal."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import TextIO
+
+import pandas as pd
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from simsched.report.text_tables import printable, readable_cells
+from simsched.results.summary import SCREEN_COLUMNS, Section, Summary
+
+INDENT, GAP, CUT = "  ", "  ", "..."
+NARROWEST_TEXT = 16
+FIGURE = re.compile(r"[<>]?[\d,]+%?|unlimited|")
+
+
+def print_summary(summary: Summary, stream: TextIO) -> None:
+    """All that is ours is ASCII; a letter of a user's that the stream cannot hold is written as its escape."""
+    console, encoding = Console(file=stream, soft_wrap=True), getattr(stream, "encoding", None) or "utf-8"
+    width = min(console.width, SCREEN_COLUMNS) if stream.isatty() else SCREEN_COLUMNS
+    layout = _Layout(width, encoding)
+    lines = [Text(line, "bold") for line in layout.wrapped(summary.title)]
+    lines += [Text(line) for fact in summary.facts for line in layout.wrapped(fact)]
+    for section in summary.sections:
+        lines += [Text(), *layout.section(section)]
+    origin = ", ".join(f"{key} {value}" for key, value in summary.provenance.items())
+    lines += [Text(), *(Text(line, "dim") for line in layout.wrapped(f"simsched {origin}"))]
+    console.print(Text("\n").join(lines))
+
+
+class _Layout:
+    def __init__(self, width: int, encoding: str) -> None:
+        self._width, self._encoding = width, encoding
+
+    def wrapped(self, text: str) -> list[str]:
+        return textwrap.wrap(self._safe(text), self._width, subsequent_indent=INDENT, break_on_hyphens=False)
+
+    def section(self, section: Section) -> Iterator[Text]:
+        yield Text.assemble((section.title, "bold"), f" ({section.note})" if section.note else "")
+        columns = [[str(name), *map(self._safe, _cells(column))] for name, column in section.table.items()]
+        is_text = [
+            pd.api.types.is_string_dtype(column) and not all(map(FIGURE.fullmatch, column))
+            for _, column in section.table.items()
+        ]
+        to_left = [
+            text or column.dtype.kind == "M" for text, (_, column) in zip(is_text, section.table.items(), strict=True)
+        ]
+        widths = self._widths(columns, is_text)
+        for number, row in enumerate(zip(*columns, strict=True)):
+            cells = map(_fitted, row, widths, to_left)
+            yield Text(INDENT + GAP.join(cells).rstrip(), "" if number else "dim")
+
+    def _widths(self, columns: list[list[str]], is_text: list[bool]) -> list[int]:
+        """The widest text gives way first; figures and times never do."""
+        widths = [max(map(cell_len, cells)) for cells in columns]
+        room = self._width - len(INDENT) - len(GAP) * (len(columns) - 1)
+        widths = [min(width, self._width) for width in widths]
+        while sum(widths) > room:
+            widest = max(range(len(widths)), key=lambda number: widths[number] * is_text[number])
+            if not is_text[widest] or widths[widest] <= NARROWEST_TEXT:
+                break
+            widths[widest] -= 1
+        return widths
+
+    def _safe(self, text: str) -> str:
+        return printable(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
+
+
+def _cells(column: pd.Series) -> list[str]:
+    if column.dtype.kind in "iu":
+        return [f"{value:,}" for value in column]
+    cells = readable_cells(column)
+    return [cell.removesuffix(":00") for cell in cells] if column.dtype.kind == "M" else cells
+
+
+def _fitted(text: str, width: int, to_left: bool) -> str:
+    """Names differ at their ends as often as at their beginnings, so it is the middle that goes."""
+    if cell_len(text) > width:
+        tail = set_cell_size(text[::-1], (width - len(CUT) + 1) // 2).rstrip()[::-1]
+        text = set_cell_size(text, width - len(CUT) - cell_len(tail)).rstrip() + CUT + tail
+    padding = " " * (width - cell_len(text))
+    return text + padding if to_left else padding + text

@@ -1,0 +1,35 @@
+"""Numbers, spans, times and lists as they stand in a sentence."""
+
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from simsched.plan.zones import to_datetime
+from simsched.scenario import SECOND, format_duration
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def span(milliseconds: int) -> str:
+    """To the second, unless it is shorter than one."""
+    return format_duration(milliseconds if abs(milliseconds) < SECOND else round(milliseconds / SECOND) * SECOND)
+
+
+def share(part: float, total: float) -> str:
+    """Never 0% or 100% for what is neither."""
+    percent = round(100 * part / total)
+    return "<1%" if part and not percent else ">99%" if percent == 100 and part < total else f"{percent}%"
+
+
+def moment(instant: int, zone: ZoneInfo, on_day_of: int | None = None) -> str:
+    """As it can be typed back. The date is left out on the day of the other instant."""
+    time = to_datetime(instant, zone)
+    twice = time.replace(fold=0).utcoffset() != time.replace(fold=1).utcoffset()
+    text = (time if twice else time.replace(tzinfo=None)).isoformat(" ", "seconds" if time.second else "minutes")
+    same_day = on_day_of is not None and to_datetime(on_day_of, zone).date() == time.date()
+    return text.partition(" ")[2] if same_day else text

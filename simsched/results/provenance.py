@@ -1,0 +1,15 @@
+"""What it takes to make a result again."""
+
+from simsched.scenario import Scenario
+from simsched.version import __version__
+
+
+def provenance(scenario: Scenario) -> dict[str, str]:
+    """The version, seed, overrides and input hash, and the name of the file if there is one."""
+    facts = {
+        "version": __version__,
+        "seed": str(scenario.seed),
+        "overrides": ", ".join(f"{key}={value}" for key, value in scenario.overrides.items()) or "none",
+        "input hash": scenario.digest,
+    }
+    return facts | ({"file": scenario.path.name} if scenario.path else {})

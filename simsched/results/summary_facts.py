@@ -1,0 +1,88 @@
+"""The sentences at the head of a summary."""
+
+import numpy as np
+
+from simsched.engine.states import BLOCKED, PLANNED, STATE_NAMES
+from simsched.plan.instances import RUN
+from simsched.results.history import NEVER
+from simsched.results.outcomes import AT_RISK, LATE, NO_DEADLINE, UNFINISHED, VERDICTS
+from simsched.results.phrases import counted, listed, moment, share
+from simsched.results.tables import Tables
+from simsched.results.wording import STATUSES
+from simsched.scenario import HOUR, Task
+
+
+def facts_of(result: Tables) -> list[str]:
+    facts = (_deadlines, _statuses, _work_not_done, _outside, _one_draw)
+    return [sentence for fact in facts if (sentence := fact(result))]
+
+
+def _deadlines(result: Tables) -> str | None:
+    verdicts = np.bincount(result.outcomes.verdict[result.history.reported], minlength=len(VERDICTS)).tolist()
+    total, missed = sum(verdicts) - verdicts[NO_DEADLINE], verdicts[LATE] + verdicts[UNFINISHED]
+    if not total:
+        return None
+    at_risk = verdicts[AT_RISK]
+    if not missed:
+        met = f"All {total:,} deadlines met" if total > 1 else "The one deadline was met"
+        return f"{met}, but {at_risk:,} at risk." if at_risk else f"{met}."
+    ways = {"late": verdicts[LATE], "never completed": verdicts[UNFINISHED]}
+    how = ", ".join(f"{count:,} {way}" for way, count in ways.items() if count)
+    return f"{missed:,} of {counted(total, 'deadline')} missed ({how})" + (
+        f" and {at_risk:,} more at risk." if at_risk else "."
+    )
+
+
+def _statuses(result: Tables) -> str:
+    history = result.history
+    if not len(reported := history.reported):
+        return "No instance is scheduled on these days."
+    counts = dict(zip(STATE_NAMES, np.bincount(history.status[reported]).tolist(), strict=False))
+    statuses = [
+        counted(count, "dry run") if status == "dry_run" else f"{count:,} {status}"
+        for status in STATUSES
+        if (count := counts.get(status))
+    ]
+    tasks, last_end = np.count_nonzero(np.bincount(history.task[reported])), int(result.outcomes.end[reported].max())
+    sentence = f"{counted(len(reported), 'instance')} of {counted(int(tasks), 'task')}: {listed(statuses)}."
+    return sentence if last_end == NEVER else f"{sentence} Last end {moment(last_end, result.scenario.timezone)}."
+
+
+def _work_not_done(result: Tables) -> str | None:
+    history = result.history
+    if not any(job.task.failure_rate and job.task.repair_after is None for job in history.jobs):
+        return None
+    is_blocked = history.is_reported & (history.status == BLOCKED)
+    if not is_blocked.any():
+        return None
+    job = history.instances.job
+    for workflow in np.flatnonzero(is_blocked & (np.array([one.size for one in history.jobs]) > 1)[job]).tolist():
+        steps = slice(workflow + 1, workflow + history.job_of(workflow).size)
+        is_blocked[steps] |= history.status[steps] == PLANNED  # the steps of a workflow that never started have no rows
+    work = np.array([_mean_duration(one.task) for one in history.jobs])[job] * (history.instances.fate == RUN)
+    lost, done = work[is_blocked].sum(), work[history.is_reported & ~is_blocked].sum()
+    if not lost:
+        return None
+    hours = f"{lost / HOUR:,.0f}" if lost >= 10 * HOUR else f"{lost / HOUR:.2g}"
+    return (
+        f"{share(lost, lost + done)} of the work ({hours} h at the tasks' own mean durations) was blocked and put no "
+        "load on the pools. Set repair_after to have failures mended."
+    )
+
+
+def _mean_duration(task: Task) -> float:
+    if task.duration is None or task.steps:
+        return 0
+    return task.duration if isinstance(task.duration, int) else task.duration.mean
+
+
+def _outside(result: Tables) -> str | None:
+    if not (outside := result.trace.plan.outside):
+        return None
+    return f"{counted(outside, 'upstream instance')} lay outside the simulated days and counted as done."
+
+
+def _one_draw(result: Tables) -> str | None:
+    if not result.scenario.is_random:
+        return None
+    return "This is one draw of the random durations and failures; `simsched risk` gives the odds over many."
