@@ -10,8 +10,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from simsched.report.text_tables import printable, readable_cells
+from simsched.report.text_tables import printable, readable_cells, readable_span
 from simsched.results.summary import SCREEN_COLUMNS, Section, Summary
+from simsched.scenario import HOUR, MINUTE, SECOND
 
 INDENT, GAP, CUT = "  ", "  ", "..."
 NARROWEST_TEXT = 16
@@ -73,8 +74,18 @@ class _Layout:
 def _cells(column: pd.Series) -> list[str]:
     if column.dtype.kind in "iu":
         return [f"{value:,}" for value in column]
+    if column.dtype.kind == "m":
+        return ["" if pd.isna(value) else _rough(round(value.total_seconds() * SECOND)) for value in column]
     cells = readable_cells(column)
     return [cell.removesuffix(":00") for cell in cells] if column.dtype.kind == "M" else cells
+
+
+def _rough(length: int) -> str:
+    """Two units at most, and hours rather than days, so that a column can be compared at a glance."""
+    if length < HOUR:
+        return readable_span(length)
+    hours, minutes = divmod(round(length / MINUTE), HOUR // MINUTE)
+    return f"{hours:,}h{minutes:02}m"
 
 
 def _fitted(text: str, width: int, to_left: bool) -> str:

@@ -100,7 +100,7 @@ class Delays:
                 parts.append(part._replace(edge=edge) if edge else part)
                 edge = None
         return [
-            part._replace(begin=since) if part.begin < since else part
+            part._replace(begin=since, edge=None) if part.begin < since else part
             for part in parts
             if part.end > since or part.begin >= since
         ]

@@ -3,13 +3,14 @@
 import numpy as np
 
 from simsched.engine.states import BLOCKED, PLANNED, STATE_NAMES
+from simsched.plan.arrays import Floats
 from simsched.plan.instances import RUN
 from simsched.results.history import NEVER
 from simsched.results.outcomes import AT_RISK, LATE, NO_DEADLINE, UNFINISHED, VERDICTS
 from simsched.results.phrases import counted, listed, moment, share
 from simsched.results.tables import Tables
 from simsched.results.wording import STATUSES
-from simsched.scenario import HOUR, Task
+from simsched.scenario import HOUR
 
 
 def facts_of(result: Tables) -> list[str]:
@@ -59,21 +60,27 @@ def _work_not_done(result: Tables) -> str | None:
     for workflow in np.flatnonzero(is_blocked & (np.array([one.size for one in history.jobs]) > 1)[job]).tolist():
         steps = slice(workflow + 1, workflow + history.job_of(workflow).size)
         is_blocked[steps] |= history.status[steps] == PLANNED  # the steps of a workflow that never started have no rows
-    work = np.array([_mean_duration(one.task) for one in history.jobs])[job] * (history.instances.fate == RUN)
+    work = _usual_run_times(result)[history.task] * (history.instances.fate == RUN)
     lost, done = work[is_blocked].sum(), work[history.is_reported & ~is_blocked].sum()
     if not lost:
         return None
     hours = f"{lost / HOUR:,.0f}" if lost >= 10 * HOUR else f"{lost / HOUR:.2g}"
     return (
-        f"{share(lost, lost + done)} of the work ({hours} h at the tasks' own mean durations) was blocked and put no "
+        f"{share(lost, lost + done)} of the work (about {hours} h of run time) was blocked and put no "
         "load on the pools. Set repair_after to have failures mended."
     )
 
 
-def _mean_duration(task: Task) -> float:
-    if task.duration is None or task.steps:
-        return 0
-    return task.duration if isinstance(task.duration, int) else task.duration.mean
+def _usual_run_times(result: Tables) -> Floats:
+    """By task: the mean of its attempts, or of its `duration` if it never ran. A workflow's work is its steps'."""
+    history = result.history
+    usual, works = np.zeros(len(history.plan.order)), np.zeros(len(history.plan.order), np.bool_)
+    for job in history.jobs:
+        if job.size == 1 and not job.task.external and (duration := job.task.duration) is not None:
+            usual[job.order], works[job.order] = duration if isinstance(duration, int) else duration.mean, True
+    attempts = np.bincount(history.task, result.outcomes.attempts, len(usual))
+    spent = np.bincount(history.task, np.maximum(result.outcomes.run_time, 0), len(usual))
+    return np.where(works & (attempts > 0), spent / np.maximum(attempts, 1), usual)
 
 
 def _outside(result: Tables) -> str | None:

@@ -18,6 +18,19 @@ from simsched.results.phrases import share
 from simsched.results.tables import Tables
 from simsched.scenario import HOUR
 
+# Said without naming the task, which leaves room for the name of the one that waited.
+WITHOUT_A_NAME = {
+    "run": "upstream runs",
+    "not_due": "upstream due later",
+    "max_parallel": "max_parallel",
+    "not_before": "not_before",
+    "retry": "upstream retries",
+    "repair": "upstream repairs",
+    "operator": "an operator",
+    "suspended": "suspension",
+    "stop": "a stop",
+}
+
 
 class Ranking(NamedTuple):
     title: str
@@ -155,12 +168,11 @@ def _trouble(result: Tables, root: int) -> str:
 
 
 def _main_wait(delays: Delays, instance: int) -> str:
-    """Other tasks' runs count as one cause, since a long chain of short runs is no less a cause than one long queue."""
     history = delays.history
     start = next(row for row in history.rows_of(instance) if history.state[row] == RUNNING)
     lengths: Counter[str] = Counter()
     for part in delays.parts_until(start):
-        words = "upstream runs" if part.kind == "run" else str(culprit_of(delays, part))
+        words = WITHOUT_A_NAME.get(part.kind) or str(culprit_of(delays, part))
         lengths[words] += max(part.length, 0)
     [(main, length)] = lengths.most_common(1)
     return f"{main} ({share(length, lengths.total())})"

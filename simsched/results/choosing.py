@@ -1,0 +1,85 @@
+"""Which instance a caller means."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine.states import BLOCKED, PLANNED, SUSPENDED, WITHDRAWN
+from simsched.plan.arrays import Ints
+from simsched.plan.zones import instant_of
+from simsched.results import phrases
+from simsched.results.history import NEVER
+from simsched.results.outcomes import LATE, UNFINISHED, Outcomes
+from simsched.scenario import SECOND, InputError
+from simsched.scenario.errors import quote, suggest
+
+
+class Choice(NamedTuple):
+    instance: int  # for a step that never came to be, the workflow that never started it
+    among: int  # how many fitted the caller's words
+
+
+def choose(outcomes: Outcomes, task: str, moment: str | datetime | None) -> Choice:
+    """The most delayed of a task's instances, or of those scheduled at that moment."""
+    history = outcomes.history
+    if task not in history.plan.order:
+        steps = [name for name in history.plan.order if name.endswith(f"/{task}")]
+        remedy = f"did you mean {quote(steps[0])}?" if steps else suggest(task, history.plan.order)
+        raise InputError(f"there is no task {quote(task)}; {remedy}")
+    instances = np.flatnonzero(history.task == history.plan.order[task])
+    distance = np.array([job.workflow for job in history.jobs])
+    while (unborn := (history.status[instances] == PLANNED) & (distance[history.instances.job[instances]] > 0)).any():
+        instances[unborn] -= distance[history.instances.job[instances[unborn]]]
+    instances = instances[~np.isin(history.status[instances], [PLANNED, WITHDRAWN])]
+    if moment is None or not len(instances):
+        instances = instances[history.is_reported[instances]]
+    else:
+        instances = _at(outcomes, task, instances, moment)
+    if not len(instances):
+        raise InputError(f"{quote(task)} has no instance on these days; `simsched plan` lists when tasks are due")
+    return Choice(_most_delayed(outcomes, instances), len(instances))
+
+
+def most_critical(outcomes: Outcomes) -> int | None:
+    """The instance furthest past its deadline; else the first that missed one by not ending well; else the last."""
+    reported = outcomes.history.reported
+    if not len(reported):
+        return None
+    verdict = outcomes.verdict[reported]
+    if (verdict == LATE).any():
+        return int(reported[outcomes.late_by[reported].argmax()])
+    if (verdict == UNFINISHED).any():
+        return int(reported[(verdict == UNFINISHED).argmax()])
+    end = outcomes.end[reported]
+    last = reported[end == end.max()]
+    return int(last[(outcomes.attempts[last] > 0).argmax()])  # a dry run may end with it, and has less to tell
+
+
+def _at(outcomes: Outcomes, task: str, instances: Ints, moment: str | datetime) -> Ints:
+    """To the second, as times are printed. A time from before the task's `shift` is understood too."""
+    history = outcomes.history
+    zone = history.scenario.timezone
+    time = instant_of(moment, history.scenario.start, zone)
+    for times in (history.instances.scheduled[instances], history.instances.unshifted[instances]):
+        for fits in (times == time, times // SECOND * SECOND == time):
+            if fits.any():
+                return instances[fits]
+    if history.is_reported[instances].any():
+        instances = instances[history.is_reported[instances]]
+    times = np.unique(history.instances.scheduled[instances])
+    place = int(times.searchsorted(time))
+    nearest = [phrases.moment(one, zone) for one in times[max(place - 1, 0) : place + 1].tolist()]
+    raise InputError(
+        f"{quote(task)} has no instance scheduled at {phrases.moment(time, zone)}; "
+        f"the nearest {'are' if len(nearest) > 1 else 'is'} at {phrases.listed(nearest)}"
+    )
+
+
+def _most_delayed(outcomes: Outcomes, instances: Ints) -> int:
+    """One that never got to run or end; else the latest to start; of equals, one that went wrong, or the longest."""
+    scheduled, ran = outcomes.history.instances.scheduled[instances], outcomes.attempts[instances] > 0
+    delay = np.where(ran, outcomes.start[instances], scheduled) - scheduled
+    total = np.where(outcomes.end[instances] == NEVER, scheduled, outcomes.end[instances]) - scheduled
+    stuck = np.isin(outcomes.status[instances], [BLOCKED, SUSPENDED])
+    return int(instances[np.lexsort((scheduled, -total, ~ran, outcomes.ended_well[instances], -delay, ~stuck))[0]])

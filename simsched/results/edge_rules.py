@@ -1,0 +1,65 @@
+"""The rule that made one instance wait for another."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simsched.plan import matching
+from simsched.plan.arrays import Ints, starts_of
+from simsched.plan.links import END, FAILURE, NEEDS, NO_FAILURE, SUCCESS
+from simsched.results.history import History
+
+RULE_WORDS = {
+    "latest": "needs the latest instance of {}",
+    "whole_day": "needs all of the day's instances of {}",
+    "one_to_one": "is paired with {}, instance for instance",
+    "same_hour": "needs all of the hour's instances of {}",
+    "unclaimed": "needs the instances of {} since its own last one",
+    "same_day": "needs the same day's {}",
+    "offset": "needs the instance of {} that its offset points to",
+    "previous_cycle": "needs the previous cycle of {}",
+    "self_dependent": "needs its own previous instance",
+    "after_children": "lets the dependants of its previous instance, such as {}, finish first",
+    "step": "is a step after {}",
+}
+NEED_WORDS = {NO_FAILURE: " not to fail", END: " to end, well or not", FAILURE: " to fail"}
+
+
+class EdgeRules:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    def rule(self, dependant: int, upstream: int) -> str:
+        """As the edges table names it."""
+        return matching.RULES[self._link(dependant, upstream)[0]]
+
+    def words(self, dependant: int, upstream: int) -> str:
+        """What the dependant does, to follow "which"."""
+        rule, need = self._link(dependant, upstream)
+        words = RULE_WORDS[matching.RULES[rule]].format(self._history.job_of(upstream).name)
+        return words + (f" (it waits for that{NEED_WORDS[need]})" if need in NEED_WORDS else "")
+
+    def _link(self, dependant: int, upstream: int) -> tuple[int, int]:
+        history = self._history
+        if distance := (job := history.job_of(dependant)).workflow:
+            step = history.job_of(upstream).name.removeprefix(f"{history.job_of(dependant - distance).name}/")
+            return matching.STEP, next((NEEDS[one.needs] for one in job.task.depends_on if one.task == step), SUCCESS)
+        links, (order, starts) = history.plan.links, self._links_by_instance
+        position = self._positions.item(upstream)
+        for link in order[starts[dependant] : starts[dependant + 1]].tolist():
+            if 0 <= position - links.first.item(link) < links.size.item(link):
+                return links.rule.item(link), links.need.item(link)
+        return matching.SELF_DEPENDENT, SUCCESS  # it passed over instances that were missed or skipped
+
+    @cached_property
+    def _links_by_instance(self) -> tuple[Ints, Ints]:
+        plan = self._history.plan
+        dependant = plan.number[plan.links.position]
+        return np.argsort(dependant, kind="stable"), starts_of(np.bincount(dependant, minlength=len(plan)))
+
+    @cached_property
+    def _positions(self) -> Ints:
+        plan = self._history.plan
+        positions = np.zeros(len(plan), np.int64)
+        positions[plan.number] = np.arange(len(plan.number))
+        return positions
