@@ -15,6 +15,7 @@ from simsched.scenario.values import format_clock, format_duration, parse_clock,
 _FIGURES = re.compile(r"[+-]?[.,]?\d[\d.,' ]{0,30}(?:[eE][+-]?\d{1,3})?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*")
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[aApP][mM])?")
+_MAPPINGS = ("duration", "pool", "calendar", "max_runtime", "min_runtime", "result_check", "deadline")
 _TICKS = {"x": True, "y": True, "n": False, "1.0": True, "0.0": False}
 
 
@@ -26,15 +27,17 @@ class Column:
         self._semicolons = table.semicolons
         self._unit = table.unit(key).lower().removeprefix("in ").rstrip(".")
         self._reader = _READERS.get(key)
+        self._takes_mappings = key in _MAPPINGS
         self._holds_names = key in ("pool", "calendar")
 
     def read(self, text: str) -> object:
         if self._reader is None:
             return text
-        if text.startswith("{"):
+        if self._takes_mappings and text.startswith("{"):
             return read_value(text)
         # Full-width digits and signs are read as plain ones; names stay as they are written.
-        return self._reader(self, text if self._holds_names else unicodedata.normalize("NFKC", text))
+        plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+        return self._reader(self, text if self._holds_names else plain)
 
     @cached_property
     def _decimal_mark(self) -> str | None:

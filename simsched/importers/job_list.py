@@ -70,11 +70,12 @@ def import_table(
     own = {key: heading for key, heading in chosen.items() if not key.lower().startswith(prefix)}
     draft = Draft([Path(each) for each in (source, dependencies) if isinstance(each, str | os.PathLike)])
     job_list = _JobList(read_table(source, JOBS, own, sheet), draft)
+    links = None
     if dependencies is not None:
         theirs = {key[len(prefix) :]: heading for key, heading in chosen.items() if key not in own}
-        job_list.add_dependencies(read_table(dependencies, DEPENDENCIES, theirs, dependencies_sheet))
-    else:
-        job_list.table.note_other_sheets(draft.notes)
+        links = read_table(dependencies, DEPENDENCIES, theirs, dependencies_sheet)
+        job_list.add_dependencies(links)
+    job_list.table.note_other_sheets(draft.notes, but=links.sheet if links else None)
     if job_list.problems:
         raise ScenarioError(job_list.problems)
     job_list.leave_out_totals()

@@ -25,7 +25,7 @@ class FlowSpec:
     def __init__(self, document: Record, notes: Notes) -> None:
         self._spec = spec = document.child("spec")
         self._notes = notes
-        self._manual = document.text("kind").lower().startswith(("manual", "trigger"))
+        self._manual = _is_manual(document.text("kind"))
         self._defined = {
             kind: {each.text("id"): each for each in spec.children(kind)}
             for kind in ("triggers", "runtimeResources", "scripts")
@@ -88,7 +88,7 @@ class FlowSpec:
         record = workflow.record
         if workflow.name:
             node.task["group"] = workflow.name
-        node.manual = node.manual or record.text("type").lower().startswith(("manual", "trigger"))
+        node.manual = node.manual or _is_manual(record.text("type"))
         read_trigger(node, self._part(record, "trigger", "triggers"))
         read_recurrence(node, record.child("strategy"), "recurrenceType")
         read_reruns(node, record.child("strategy"), interval_unit=1)
@@ -140,6 +140,11 @@ class FlowSpec:
         inputs += [self._targets(each) for each in node.record.child("join").children("branches")]
         listed = {target for link in node.links for target in link.targets}
         node.links += [Link("same", targets) for targets in inputs if any(targets) and listed.isdisjoint(targets)]
+
+
+def _is_manual(kind: str) -> bool:
+    """A ManualWorkflow and a TriggerWorkflow have no times of their own."""
+    return kind.lower().startswith(("manual", "trigger"))
 
 
 def _node_id(record: Record) -> str:

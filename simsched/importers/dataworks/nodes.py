@@ -21,7 +21,7 @@ _LINK_TYPES: dict[str, LinkType] = {
     "CrossCycleDependsOnSelf": "self",
     "CrossCycleDependsOnChildren": "children",
 }
-_MODES = {"Normal": "normal", "NoneAuto": "normal", "Manual": "normal", "Pause": "frozen", "Skip": "dry_run"}
+_MODES = {"Normal": "normal", "NoneAuto": "normal", "Pause": "frozen", "Skip": "dry_run"}
 _TIMEOUT_UNITS = {"SECONDS": SECOND, "MINUTES": MINUTE, "HOURS": HOUR, "DAYS": 24 * HOUR, "MILLISECONDS": 1}
 _MOST_HOURS = 168
 _BOUNDED_YEARS = range(1971, 2100)  # DataWorks writes "no bound" as 1970, 9999 or a century ahead
@@ -68,9 +68,11 @@ def read_trigger(node: Node, trigger: Record) -> None:
     """Set when the node is due. A later trigger overrides an earlier one, as a node's does its workflow's."""
     task = node.task
     read_recurrence(node, trigger)
-    if trigger.text("type").lower() in ("manual", "custom"):
+    kind = trigger.text("type").lower()
+    if kind not in ("", "scheduler"):
         node.manual = True
-        task.pop("schedule", None)
+        if kind != "manual":
+            node.left_out.append("triggers that are events or streams, not times")
         return
     cycle_type = trigger.text("cycleType")
     if phrase := trigger.parsed("cron", lambda cron: schedule_phrase(cron, cycle_type)):
@@ -88,7 +90,7 @@ def read_trigger(node: Node, trigger: Record) -> None:
 
 def read_recurrence(node: Node, record: Record, key: str = "recurrence") -> None:
     word = _word(record, key, _MODES) or "Normal"
-    node.manual = node.manual or word in ("NoneAuto", "Manual")
+    node.manual = node.manual or word == "NoneAuto"
     if _MODES[word] != "normal":
         node.task["mode"] = _MODES[word]
 

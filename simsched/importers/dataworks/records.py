@@ -79,7 +79,8 @@ def looks_like_json(content: bytes) -> bool:
 
 def read_documents(content: bytes, file: Path) -> list[Record]:
     """The one document in a file, or each reply if it holds a list of them or one after another."""
-    if file.suffix.lower() not in (".yaml", ".yml") and looks_like_json(content):
+    suffix = file.suffix.lower()
+    if suffix == ".json" or (suffix not in (".yaml", ".yml") and looks_like_json(content)):
         values = list(_json_values(decode(content, file), file))
     else:
         document = parse_yaml(content, str(file))

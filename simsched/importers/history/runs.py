@@ -34,14 +34,17 @@ def read_runs(table: Table, zone: ZoneInfo, date_format: str | None, notes: Note
         rows["attempt"] = pd.Series(_each_distinct(table, "attempt", _attempt), dtype="Int64")
 
     nameless = (rows["task"] == "").to_numpy()
-    reasons = {
+    reasons: dict[str, NDArray[np.bool_]] = {
         "names no task": nameless,
         "never started": ~start.given,
         "still running": ~end.given | (rows["status"] == UNFINISHED).to_numpy(),
-        f"a time that clocks in {zone.key} skipped or repeated": rows["start"].isna() | rows["end"].isna(),
+        f"a time that clocks in {zone.key} skipped or repeated": rows[["start", "end"]].isna().any(axis=1).to_numpy(),
         "ends before it starts": end.moments < start.moments,
     }
-    rows["reason"] = np.array(["", *reasons], dtype=object)[np.select([*reasons.values()], [1, 2, 3, 4, 5])]
+    reason = np.full(len(rows), "", dtype=object)
+    for text, applies in reversed(reasons.items()):
+        reason[applies] = text
+    rows["reason"] = reason
     return rows[~nameless | start.given | end.given]
 
 

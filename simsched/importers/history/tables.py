@@ -10,7 +10,7 @@ from simsched.importers.sources import LARGEST_TABLE, PathNames, as_paths, find_
 from simsched.importers.tables import Layout, Table, parse_table, read_table
 from simsched.scenario.errors import InputError
 
-MOST_RUNS = 20_000_000
+MOST_RUNS = 10_000_000
 
 # Airflow's `execution_date` and `logical_date` are left alone: they name the start of a run's data, not its due time.
 RUNS = Layout(

@@ -121,13 +121,13 @@ def _group_by_shape(table: Table, key: str, texts: NDArray[np.object_], date_for
         )
         if match is None:
             raise table.refuse(int(rows[0]), key, _why_unreadable(shape, date_format))
-        characters = texts[rows].astype(f"U{len(shape)}").view(np.uint32).reshape(len(rows), -1)
+        characters = np.frombuffer("".join(texts[rows]).encode("ascii", "replace"), np.uint8).reshape(len(rows), -1)
         parts = {name: part for name, part in match.groupdict().items() if part}
         numbers = {name: _digits(characters, *match.span(name)) for name, part in parts.items() if part[0] == "0"}
         yield _Group(table, key, rows, parts, numbers)
 
 
-def _digits(characters: NDArray[np.uint32], begin: int, end: int) -> Numbers:
+def _digits(characters: NDArray[np.uint8], begin: int, end: int) -> Numbers:
     number = np.zeros(len(characters), dtype=np.int64)
     for position in range(begin, end):
         number = number * 10 + (characters[:, position] - ord("0"))

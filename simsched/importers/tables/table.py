@@ -22,12 +22,13 @@ class Table:
     columns: dict[str, list[str]]
     headings: dict[str, str]
     unread: tuple[str, ...] = ()  # the other headings
+    sheet: str | None = None
     other_sheets: tuple[str, ...] = ()  # those that could hold such a table too, with fewer of its columns
     semicolons: bool = False  # a sign of a country that writes 1.200 for twelve hundred
 
-    def note_other_sheets(self, notes: Notes) -> None:
-        if self.other_sheets:
-            notes.leave_out(f"the sheets beside {self.place}", *self.other_sheets)
+    def note_other_sheets(self, notes: Notes, but: str | None = None) -> None:
+        if unread := [sheet for sheet in self.other_sheets if sheet != but]:
+            notes.leave_out(f"the sheets beside {self.place}", *unread)
 
     def unit(self, key: str) -> str:
         return split_unit(self.headings[key])[1]
@@ -55,6 +56,12 @@ def collect(
     numbers: list[int] = []
     batch: list[Sequence[Any]] = []
 
+    overlong: list[int] = []
+
+    def too_wide(number: int) -> InputError:
+        remedy = 'put a cell that holds the separator in quotes, like "a, b"'
+        return InputError(f"{place}, row {number}: more cells than the {width} headings; {remedy}")
+
     def flush() -> None:
         if len(numbers) > layout.most_rows:
             raise InputError(f"{place}: more than the limit of {layout.most_rows:,} rows; split the table")
@@ -65,19 +72,21 @@ def collect(
 
     for number, row in enumerate(rows, header.index + 2):
         if len(row) != width:
-            if any(cell.strip() for cell in row[width:]):
-                raise InputError(
-                    f"{place}, row {number}: {len(row)} cells under {width} headings; "
-                    'put a cell that holds the separator in quotes, like "a, b"'
-                )
-            if not row:
+            if not any(cell.strip() for cell in row):
                 continue
+            if any(cell.strip() for cell in row[width:]):
+                raise too_wide(number)
+            if len(row) > width:
+                overlong.append(number)
             row = [*row, *[""] * (width - len(row))]
         numbers.append(number)
         batch.append(row)
         if len(batch) == _BATCH:
             flush()
     flush()
+    # Some exports end every row with a separator. In only some rows, it is a sign of cells that have slipped.
+    if 0 < len(overlong) < len(numbers):
+        raise too_wide(overlong[0])
     return table_of(header, place, numbers, columns)
 
 

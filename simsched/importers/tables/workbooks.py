@@ -43,7 +43,8 @@ def read_workbook(content: bytes, path: Path, layout: Layout, sheet: str | None)
         both = f"the sheets {quote(name)} and {quote(rivals[0])} both hold {layout.what}"
         raise InputError(f"{path}: {both}; choose one with {layout.sheet_option}")
     rows = islice(_rows(sheets[name]), headers[name].index + 1, None)
-    return replace(collect(rows, headers[name], layout, f"{path}, sheet {quote(name)}", _text), other_sheets=others)
+    table = collect(rows, headers[name], layout, f"{path}, sheet {quote(name)}", _text)
+    return replace(table, sheet=name, other_sheets=others)
 
 
 def _check_packing(content: bytes, path: Path) -> None:
