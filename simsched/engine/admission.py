@@ -23,7 +23,7 @@ class Admission:
         self.dependencies = Dependencies(roster.plan.graph, journal.state)
         self.dependencies.ready, self.dependencies.skip, syncs.end = self._ready, self._skip, self.end
         self._roster, self._dispatcher, self._syncs = roster, dispatcher, syncs
-        self._state, self._mark, self._routes, self._fate = journal.state, journal.mark, roster.routes, roster.fate
+        self._journal, self._state, self._routes, self._fate = journal, journal.state, roster.routes, roster.fate
         self._holds: dict[int, list[int]] = {}
         self._skipped_by: dict[int, int] = {}
         joins = len(self._state) - len(roster.plan)
@@ -60,7 +60,7 @@ class Admission:
             if state[instance] >= WAITING_UPSTREAM:
                 continue  # an operator got there first
             if waits[instance] and fate[instance] < INACTIVE:
-                self._mark(instance, WAITING_UPSTREAM)
+                self._journal.mark(instance, WAITING_UPSTREAM)
             else:
                 self._ready(instance, NOBODY)
 
@@ -77,7 +77,7 @@ class Admission:
         self._holds.setdefault(step, []).append(cause)
         if self._state[step] in QUEUED:
             self._leave_queues(step)
-            self._mark(step, HELD, cause)
+            self._journal.mark(step, HELD, cause)
 
     def lift(self, step: int, cause: int) -> None:
         causes = self._holds.get(step, [])
@@ -90,10 +90,11 @@ class Admission:
 
     def end(self, instance: int, status: int, cause: int = NO_CAUSE, by: int = NOBODY) -> None:
         """End an instance that is neither running nor queued."""
-        self._mark(instance, status, cause, by)
+        self._journal.mark(instance, status, cause, by)
         self.dependencies.notify(instance, status, instance)
-        for listener in self._routes[instance].listeners:
-            listener.ended(instance, status, cause)
+        if listeners := self._routes[instance].listeners:
+            for listener in listeners:
+                listener.ended(instance, status, cause)
 
     def end_waiting(self, instance: int, status: int, cause: int) -> None:
         """End an instance that is not running, whatever it is waiting for."""
@@ -115,7 +116,7 @@ class Admission:
         elif fate == JOIN:
             self._end_join(instance, states.SUCCEEDED, by)
         elif fate < INACTIVE and instance in self._holds:
-            self._mark(instance, HELD, self._holds[instance][0], by)
+            self._journal.mark(instance, HELD, self._holds[instance][0], by)
         elif fate:
             self._state[instance] = ENDING
             self.ripples.append(partial(self._end_without_running, instance, by))

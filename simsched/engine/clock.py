@@ -1,10 +1,11 @@
 """SimPy's environment, with the order within an instant, and the gate at which processes wait."""
 
 from collections.abc import Callable, Generator
+from heapq import heappush
 from typing import Any, TypeVarTuple
 
 import simpy
-from simpy.events import EventPriority
+from simpy.events import NORMAL, EventPriority
 
 # The order within an instant. SimPy gives timeouts priority 1, so runs end first.
 RUNS_END, OVERRUNS, CAPACITY, TURNAROUNDS, CATCHING_UP, COMMANDS, FALLING_DUE = range(1, 8)
@@ -37,6 +38,12 @@ class Clock(simpy.Environment):
     def call(self, time: int, phase: int, action: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
         self.alarm(time, phase).callbacks.append(lambda _: action(*arguments))  # type: ignore[arg-type]
 
+    def opening(self, gate: "Gate", delay: int, value: int) -> "Gate":
+        """Set a gate to open by itself, as a timeout would."""
+        gate._value = value
+        heappush(self.agenda, (self.time + delay, NORMAL, next(self._eid), gate))
+        return gate
+
     def _routine_done(self, _: simpy.Event) -> None:
         self.routine -= 1
 
@@ -52,26 +59,15 @@ class Alarm(simpy.Event):
 
 
 class Gate(simpy.Event):
-    """The event at which one process waits, again and again.
+    """The event at which one process waits, again and again: for its next instance, and for each run to end.
 
-    It is opened only when its process's turn has come, so it resumes the process at once
-    and spares the trip through the agenda.
+    Making no new event for each wait, and sparing the agenda when a process's turn has come, is much of the
+    engine's speed.
     """
 
     _ok = True
 
-    def __init__(self, clock: Clock, life: Callable[["Gate"], Process]) -> None:
-        super().__init__(clock)
-        self.life = life(self)
-        self._process = clock.process(self.life)
-        clock.step()  # a new process is first on the agenda: let it walk up to the gate
-
     def open(self, value: int) -> None:
+        """Resume the process at once. A gate that was set to open later must not be used again."""
         self._value = value
         self.callbacks.pop()(self)
-
-    def interrupt(self, value: int) -> None:
-        """Resume the process now, with this value, whatever it is waiting for."""
-        awaited = self._process.target
-        self.callbacks.append(awaited.callbacks.pop())
-        self.open(value)

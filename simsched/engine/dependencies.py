@@ -41,7 +41,7 @@ class Dependencies:
     def __init__(self, graph: Graph, state: bytearray) -> None:
         self.waits: list[int] = graph.waits.tolist()
         self._graph, self._state = graph, state
-        self._starts, self._dependants = array("q", graph.starts.tobytes()), array("i", graph.dependants.tobytes())
+        self._starts, self._dependants = array("i", graph.starts.tobytes()), array("i", graph.dependants.tobytes())
         handled = self._upstream_of_edges(FAILURE)[0].tolist()
         self._open: dict[int, list[Edge] | None] = dict.fromkeys(handled)
 
@@ -56,11 +56,11 @@ class Dependencies:
             for dependant, need in edges:
                 self._judge(node, status, by, dependant, need)
             return
-        waits = self.waits
+        waits, ready = self.waits, self.ready
         for dependant in self._dependants[self._starts[node] : self._starts[node + 1]]:
             waits[dependant] = left = waits[dependant] - 1
             if not left and self._state[dependant] == WAITING_UPSTREAM:
-                self.ready(dependant, by)
+                ready(dependant, by)
 
     def link(self, upstream: int, dependant: int, need: int) -> None:
         self.waits[dependant] += 1

@@ -11,7 +11,7 @@ from simsched.engine.route import INSTANCE_MASK, PRIORITY_SHIFT, SCHEDULED_SHIFT
 from simsched.engine.states import NO_CAUSE, NOBODY, WAITING_PARALLEL, WAITING_SLOT
 from simsched.plan.jobs import Job
 
-AT_A_TIME = range(256)  # so that a crowded instant can be paused
+AT_A_TIME = 256  # so that a crowded instant can be paused
 FAR_AHEAD = 1 << PRIORITY_SHIFT + 64  # further than any priority reaches
 
 
@@ -30,7 +30,7 @@ class Dispatcher:
         self.heads: list[tuple[int, int, Line]] = []  # stirred lines that have room, by their first place
         self.tickets: dict[int, int] = {}
         self.paused = False
-        self._clock, self._journal, self._mark = clock, journal, journal.mark
+        self._clock, self._journal = clock, journal
         self._routes, self._scheduled = roster.routes, roster.scheduled
         self._no_pool, self._elsewhere = Pool(""), Pool("")
         self._demands: dict[object, Demand] = {}
@@ -64,7 +64,7 @@ class Dispatcher:
             self._enqueue_intricate(instance, place, cause, by)
             return
         self.tickets[instance] = place
-        self._mark(instance, WAITING_SLOT, cause, by)
+        self._journal.mark(instance, WAITING_SLOT, cause, by)
         heappush(route.line.places, place)
         self.stirred.add(route.line)
 
@@ -78,30 +78,28 @@ class Dispatcher:
         else:
             return
         pool, places, slots, tickets = line.pool, line.places, line.slots, self.tickets
-        if self.paused and pool is not self._elsewhere:
-            return
-        for _ in AT_A_TIME:
-            if not places or pool.free < slots:
+        start, batch = self.start, AT_A_TIME
+        while places and pool.free >= slots:
+            if not batch or (rival is not None and rival < places[0]):
+                stirred.add(line)
                 return
-            if rival is not None and rival < places[0]:
-                break
+            batch -= 1
             place = heappop(places)
             instance = place & INSTANCE_MASK
             if self._routes[instance].intricate:
                 self._try_intricate(instance, place, line)
                 return
-            if tickets.get(instance) == place:
+            if instance in tickets and tickets[instance] == place:
                 del tickets[instance]
                 pool.free -= slots
-                self.start(instance, pool.freed_by)
-        stirred.add(line)
+                start(instance, pool.freed_by)
 
     def release(self, instance: int, route: Route) -> None:
         for line in route.demand.lines:
             pool = line.pool
             pool.free += line.slots
             pool.freed_by = instance
-            self.stirred.update(pool.lines)
+            self.stirred |= pool.lines
         if route.parallel:
             route.parallel.free += 1
             self._let_next_in(route.parallel, instance)
@@ -111,7 +109,7 @@ class Dispatcher:
         if self.tickets.pop(instance, None) is not None:
             route = self._routes[instance]
             for line in route.demand.lines:
-                self.stirred.update(line.pool.lines)  # it may have been in the way
+                self.stirred |= line.pool.lines  # it may have been in the way
             if route.parallel and route.parallel.free and self._journal.state[instance] == WAITING_SLOT:
                 self._let_next_in(route.parallel, NOBODY)
 
@@ -119,13 +117,13 @@ class Dispatcher:
         slots = UNLIMITED if slots is None else slots
         pool.free += slots - pool.slots
         pool.slots, pool.freed_by = slots, NOBODY
-        self.stirred.update(pool.lines)
+        self.stirred |= pool.lines
 
     def resume(self) -> None:
         self.paused = False
         for pool in (self._no_pool, *self.pools.values()):
             pool.freed_by = NOBODY
-            self.stirred.update(pool.lines)
+            self.stirred |= pool.lines
 
     def _first_line(self) -> Line | None:
         stirred, heads = self.stirred, self.heads
@@ -153,7 +151,7 @@ class Dispatcher:
         route, place = self._routes[instance], self.tickets[instance]
         if len(route.demand.lines) > 1:
             self._wait_record[instance] = len(self._journal)
-        self._mark(instance, WAITING_SLOT, cause, by)
+        self._journal.mark(instance, WAITING_SLOT, cause, by)
         heappush(route.line.places, place)
         self.stirred.add(route.line)
         for line in route.demand.lines:
@@ -163,7 +161,7 @@ class Dispatcher:
     def _hold_back(self, instance: int, cause: int = NO_CAUSE, by: int = NOBODY) -> None:
         route = self._routes[instance]
         assert route.parallel
-        self._mark(instance, WAITING_PARALLEL, cause, by)
+        self._journal.mark(instance, WAITING_PARALLEL, cause, by)
         heappush(route.parallel.held.setdefault(route.number, []), self.tickets[instance])
 
     def _let_next_in(self, parallel: Parallel, by: int) -> None:

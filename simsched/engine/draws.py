@@ -14,11 +14,11 @@ from simsched.plan.arrays import Flags, Floats, Ints
 from simsched.plan.instances import Instances
 from simsched.plan.jobs import Job
 from simsched.plan.zones import day_number, local_days
-from simsched.scenario import DAY, InstanceOverride, Scaling
+from simsched.scenario import InstanceOverride, Scaling
+from simsched.scenario.times import LONGEST_DURATION
 
 BLOCK_BITS = 11  # neighbours are drawn together, when the first of them starts
 IN_BLOCK = (1 << BLOCK_BITS) - 1
-LONGEST = 3650 * DAY  # keeps a wild tail within the dates that tables can hold
 FAILURE = 3  # a purpose that durations do not use
 
 
@@ -53,7 +53,7 @@ class Draws:
             return None
         if job.name in self._scaled_by_day or self._variation.recorded is not None:
             return None
-        return min(round(task.duration * self._constant_scale(job)), LONGEST)
+        return min(round(task.duration * self._constant_scale(job)), LONGEST_DURATION)
 
     def attempt(self, instance: int, attempt: int) -> tuple[int, int]:
         """Its duration, and SUCCEEDED or FAILED."""
@@ -123,7 +123,7 @@ class Draws:
         for scaling, reaches in self._by_day:
             if (reached := reaches[facts.order[rows.job]]).any():
                 duration[reached] *= self._factors(scaling, day[reached])
-        return np.rint(np.minimum(duration, LONGEST)).astype(np.int64), np.where(fails, FAILED, SUCCEEDED)
+        return np.rint(np.minimum(duration, LONGEST_DURATION)).astype(np.int64), np.where(fails, FAILED, SUCCEEDED)
 
     def _override(self, job: Job, unshifted: int) -> InstanceOverride | None:
         if job.name not in self._overrides:

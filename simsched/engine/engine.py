@@ -22,11 +22,13 @@ from simsched.engine.variation import Variation
 from simsched.plan import Plan
 from simsched.plan.aims import check_aims
 from simsched.scenario import DAY, DefinitionCommand, Event, InstanceCommand, Outage, Resize, TimetableCommand
+from simsched.scenario.collector import collector_paused
 
 PATIENCE = 400 * DAY  # how long queued work waits for a pool's window, with nothing else happening
 
 
 class Engine:
+    @collector_paused()
     def __init__(self, plan: Plan, variation: Variation | None = None) -> None:
         check_aims(plan, plan.scenario.events)
         self.core = core = Core(plan, variation or Variation())

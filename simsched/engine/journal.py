@@ -9,8 +9,8 @@ from simsched.engine.states import NO_CAUSE, NOBODY
 
 # `by` is the instance that brought the change about, such as the last upstream to end or the one that freed a slot.
 # A period's `instance` is minus its run id.
-RECORD = np.dtype([("time", "<i8"), ("instance", "<i4"), ("by", "<i4"), ("state", "u1"), ("cause", "u1")])
-PACKING = struct.Struct("<qiiBB")
+RECORD = np.dtype([("time", "i8"), ("instance", "i4"), ("by", "i4"), ("state", "u1"), ("cause", "u1")])
+PACKING = struct.Struct("qiiBB")
 pack = PACKING.pack
 
 

@@ -1,7 +1,5 @@
 """The life of an instance, as a SimPy process: wait at the gate, run an attempt, retry or end."""
 
-from simpy import Timeout
-
 from simsched.engine.admission import Admission
 from simsched.engine.clock import RUNS_END, Clock, Gate, Process
 from simsched.engine.dispatcher import Dispatcher
@@ -23,43 +21,51 @@ class Lifecycle:
         self.reopened: set[int] = set()  # workflows that are to go on with their last attempt
         self._clock, self._roster, self._journal, self._draws = clock, roster, journal, draws
         self._dispatcher, self._admission = dispatcher, admission
+        self._lives: list[Process] = []
         self._idle: list[Gate] = []
         self._spent: dict[int, int] = {}  # attempts that ended badly
         self._allowed: dict[int, int] = {}  # attempts up to which it is retried, where not its task's own number
         self._interrupted_by: dict[int, int] = {}
         dispatcher.start = self._start
 
-    def _live(self, gate: Gate) -> Process:
+    def _live(self) -> Process:
         clock, routes, running, idle = self._clock, self._roster.routes, self.running, self._idle
         release, end = self._dispatcher.release, self._admission.end
+        gate = Gate(clock)
         while True:
+            gate.callbacks = []
             idle.append(gate)
             instance = yield gate  # until its time has come, its upstream is done, and it has its syncs and slots
             route = routes[instance]
             running[instance] = gate
-            for listener in route.listeners:
-                listener.attempt_began(instance)
+            if route.listeners:
+                for listener in route.listeners:
+                    listener.attempt_began(instance)
 
             if route.steady is not None:
-                outcome = yield Timeout(clock, route.steady, SUCCEEDED)
+                outcome = yield clock.opening(gate, route.steady, SUCCEEDED)
             elif route.job.size == 1:
                 duration, outcome = self._draws.attempt(instance, self.attempt(instance))
-                outcome = yield Timeout(clock, duration, SUCCEEDED if instance in self.assured else outcome)
+                outcome = yield clock.opening(gate, duration, SUCCEEDED if instance in self.assured else outcome)
             else:
                 outcome = yield gate  # a workflow runs until its steps are done
 
             del running[instance]
             release(instance, route)
-            for listener in route.listeners:
-                listener.attempt_ended(instance, outcome)
+            if route.listeners:
+                for listener in route.listeners:
+                    listener.attempt_ended(instance, outcome)
             if outcome == SUCCEEDED:
                 end(instance, SUCCEEDED)
             else:
+                gate = Gate(clock)  # if the run was cut short, the old one is still on the agenda
                 self._retry_or_end(instance, outcome)
 
     def _start(self, instance: int, by: int) -> None:
         if not self._idle:
-            Gate(self._clock, self._live)
+            self._lives.append(self._live())
+            self._clock.process(self._lives[-1])
+            self._clock.step()  # a new process is first on the agenda: let it walk up to its gate
         self._journal.mark(instance, RUNNING, REOPENED if instance in self.reopened else NO_CAUSE, by)
         self._idle.pop().open(instance)
 
@@ -87,7 +93,7 @@ class Lifecycle:
         """End a running attempt now."""
         if cause:
             self._interrupted_by[instance] = cause
-        self.running[instance].interrupt(outcome)
+        self.running[instance].open(outcome)
 
     def terminate(self, instance: int, status: int, cause: int) -> None:
         """End an instance now, whether it runs or waits."""
@@ -109,5 +115,5 @@ class Lifecycle:
         self._allowed[instance] = self.attempt(instance) + self._roster.job(instance).task.retries
 
     def close(self) -> None:
-        for gate in (*self._idle, *self.running.values()):
-            gate.life.close()
+        for life in self._lives:
+            life.close()

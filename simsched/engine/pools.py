@@ -14,13 +14,13 @@ class Pool:
     slots: int = UNLIMITED
     free: int = UNLIMITED  # below 0 when it has shrunk under its running work
     freed_by: int = NOBODY
-    lines: list["Line"] = field(default_factory=list)
+    lines: set["Line"] = field(default_factory=set)
     claims: dict[int, list[int]] | None = None  # where overtaking is forbidden: its waiters, by the slots they need
 
     def line_for(self, slots: int) -> "Line":
         line = next((line for line in self.lines if line.slots == slots), None)
         if line is None:
-            self.lines.append(line := Line(self, slots))
+            self.lines.add(line := Line(self, slots))
         return line
 
 

@@ -20,8 +20,8 @@ def starts_of(sizes: Ints) -> Ints:
 def ranges(firsts: Ints, sizes: Ints) -> Ints:
     """Join ranges end to end: firsts [10, 4] and sizes [2, 3] give [10, 11, 4, 5, 6]."""
     starts = starts_of(sizes)
-    joined = np.repeat(firsts - starts[:-1], sizes)
-    joined += np.arange(starts[-1])
+    joined = np.repeat((firsts - starts[:-1]).astype(np.int32), sizes)  # the limits keep every count within 31 bits
+    joined += np.arange(starts[-1], dtype=np.int32)
     return joined
 
 

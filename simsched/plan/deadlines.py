@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from simsched.plan.arrays import Flags, Ints
+from simsched.plan.arrays import Ints
 from simsched.plan.instances import Instances
 from simsched.plan.jobs import Job
 from simsched.plan.zones import local_days, to_instants
@@ -14,17 +14,16 @@ from simsched.scenario import DAY, DayClock
 NONE, AFTER_A_WHILE, NEXT_CLOCK_TIME, CLOCK_TIME_ON_DAY = range(4)
 
 
-def deadlines_of(jobs: Sequence[Job], instances: Instances, among: Flags, zone: ZoneInfo) -> tuple[Ints, Ints]:
-    """Which of some instances have a deadline, and when that is."""
+def deadlines_of(jobs: Sequence[Job], instances: Instances, zone: ZoneInfo) -> Ints:
+    """For instances whose tasks have one."""
     kinds, amounts = np.array([_kind_and_amount(job.task.deadline) for job in jobs], np.int64).reshape(-1, 2).T
-    owing = np.flatnonzero(among & (kinds != NONE)[instances.job])
-    kind, amount, time = kinds[instances.job[owing]], amounts[instances.job[owing]], instances.unshifted[owing]
+    kind, amount, time = kinds[instances.job], amounts[instances.job], instances.unshifted
     wall = local_days(time, zone) * DAY + amount
     deadline = np.where(kind == AFTER_A_WHILE, time + amount, to_instants(wall, zone, gap="later", fold="first"))
     for days, fold in ((0, "second"), (1, "first")):
         passed = (kind == NEXT_CLOCK_TIME) & (deadline <= time)
         deadline[passed] = to_instants(wall[passed] + days * DAY, zone, gap="later", fold=fold)  # type: ignore[arg-type]
-    return owing, deadline
+    return deadline
 
 
 def _kind_and_amount(deadline: int | DayClock | None) -> tuple[int, int]:

@@ -4,6 +4,7 @@ Instances that wait for the same long run share a join, a node that waits for th
 Joins are numbered after the planned instances.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from simsched.plan.arrays import Flags, Ints, ranges, starts_of
 from simsched.plan.links import SUCCESS, Links
 
 JOIN_COST = 12  # about as many edges as passing through a join is worth
+AT_A_TIME = 1 << 15
 NEED_BITS, NODE_BITS = 3, 30
 
 
@@ -27,11 +29,10 @@ class Graph(NamedTuple):
 def build_graph(links: Links, number: Ints, instances: int) -> Graph:
     joined, join_of_link, joins = _joins(links)
     nodes = instances + len(joins.first)
-    direct = links.only(~joined)
     edges = np.concatenate(
         [
-            _expanded(direct, number[direct.position], number),
-            _expanded(joins, np.arange(instances, nodes), number),
+            *_expanded(links._replace(position=number[links.position], size=links.size * ~joined), number),
+            *_expanded(joins._replace(position=np.arange(instances, nodes)), number),
             _packed(instances + join_of_link, number[links.position[joined]], SUCCESS),
         ]
     )
@@ -40,7 +41,8 @@ def build_graph(links: Links, number: Ints, instances: int) -> Graph:
     edges >>= NEED_BITS
     dependants = edges.astype(np.int32) & (1 << NODE_BITS) - 1
     edges >>= NODE_BITS
-    starts = starts_of(np.bincount(edges.view(np.int64), minlength=nodes))
+    starts = starts_of(np.bincount(edges.view(np.int64), minlength=nodes)).astype(np.int32)
+    del edges
     return Graph(starts, dependants, needs, np.bincount(dependants, minlength=nodes).astype(np.int32))
 
 
@@ -57,11 +59,11 @@ def _joins(links: Links) -> tuple[Flags, Ints, Links]:
     return joined, join_of_link, Links._make(column[long[example[worth_it]]] for column in links)
 
 
-def _expanded(links: Links, node: Ints, number: Ints) -> Ints:
-    edges = number[ranges(links.first, links.size)].astype(np.uint64)
-    edges <<= NODE_BITS + NEED_BITS
-    edges |= np.repeat(_packed(np.zeros_like(node), node, links.need), links.size)
-    return edges
+def _expanded(links: Links, number: Ints) -> Iterator[Ints]:
+    """The edges of links whose `position` is already a node; some at a time, to keep the working arrays small."""
+    for start in range(0, len(links.size), AT_A_TIME):
+        node, first, size, _, need = (column[start : start + AT_A_TIME] for column in links)
+        yield _packed(number[ranges(first, size)], np.repeat(node, size), np.repeat(need, size))
 
 
 def _packed(high: Ints, middle: Ints, need: Ints | int) -> Ints:

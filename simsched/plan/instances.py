@@ -63,7 +63,8 @@ def number_instances(
     jobs_by_source = np.array([job for due in sources.due.values() for job in due.jobs], np.int32)
     tasks_first = starts_of(np.array([len(due.jobs) for due in sources.due.values()], np.int64))[:-1]
     job = jobs_by_source[np.repeat(tasks_first, layout.sizes) + timeline.source[row]]
-    scheduled = timeline.time[row] + np.array([job.origin.shift for job in jobs], np.int64)[job]
+    shift = np.array([job.origin.shift for job in jobs], np.int64)
+    scheduled = timeline.time[row] + shift[job]
 
     position = np.argsort(scheduled, kind="stable")
     size = np.array([job.size for job in jobs], np.int32)[job[position]]
@@ -74,7 +75,9 @@ def number_instances(
     date = timeline.date[row]
     place = (timeline.place + SECOND_FIRING * timeline.repeated)[row]
     fate = fates(jobs, job, date, timeline.dry[row], calendars)
-    return Instances.packed(job, scheduled[position], timeline.time[row], date, place, fate), number
+    scheduled = scheduled[position]
+    unshifted = timeline.time[row] if shift.any() else scheduled
+    return Instances.packed(job, scheduled, unshifted, date, place, fate), number
 
 
 def fates(jobs: Sequence[Job], job: Ints, date: Ints, off_day: Flags, calendars: Calendars) -> Ints:

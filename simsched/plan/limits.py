@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from simsched.scenario import Problem, Scenario
 
-MOST_NUMBERED = 500_000_000  # instances and the joins between them are numbered in 30 bits
+MOST_NUMBERED = 500_000_000  # instances and the joins between them are numbered in 30 bits, edges in 31
 
 
 class Limits(NamedTuple):
@@ -17,7 +17,7 @@ class Limits(NamedTuple):
         _check(count, min(self.instances, MOST_NUMBERED), "instances", scenario)
 
     def check_edges(self, count: int, scenario: Scenario) -> None:
-        _check(count, self.edges, "edges", scenario)
+        _check(count, min(self.edges, 4 * MOST_NUMBERED), "edges", scenario)
 
 
 def _check(count: int, limit: int, what: str, scenario: Scenario) -> None:

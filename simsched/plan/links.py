@@ -32,40 +32,54 @@ class Links(NamedTuple):
         return Links._make(column[keep] for column in self)
 
 
-class Linked(NamedTuple):
-    links: Links
-    outside: Ints  # for each position, how many of its upstream instances lie outside the simulated days
+class LooseEnds(NamedTuple):
+    position: Ints  # of instances with upstream instances outside the simulated days
+    outside: Ints  # how many
     unneeded: Ints  # positions that need a failure from upstream instances that are not there to fail
 
 
-def link(scenario: Scenario, sources: Sources, timeline: Timeline, layout: Layout, limits: Limits) -> Linked:
-    questions, (task, upstream, question, need) = _questions(scenario, sources, timeline)
-    sizes = layout.sizes[task]
-    limits.check_edges(int(sizes.sum()), scenario)
+class Answers:
+    """Each distinct dependency, matched once for all the tasks that share it. Far smaller than the links it gives."""
 
-    series, *details = questions
-    asked_sizes = (layout.end_row - layout.first_row)[series]
-    rows = ranges(layout.first_row[series], asked_sizes)
-    asked = matching.Asked(rows, *(np.repeat(column, asked_sizes) for column in details))
-    first, end, rule = matching.match(timeline, asked)
-    low, high = layout.first_row[asked.upstream], layout.end_row[asked.upstream]
-    size = np.clip(end, low, high) - np.clip(first, low, high)
-    answers_start = starts_of(asked_sizes)
-    edges_of_question = np.diff(starts_of(size)[answers_start])
-    limits.check_edges(int(edges_of_question[question].sum()), scenario)
+    def __init__(
+        self, scenario: Scenario, sources: Sources, timeline: Timeline, layout: Layout, limits: Limits
+    ) -> None:
+        self._scenario, self._layout = scenario, layout
+        questions, (self._task, self._upstream, question, self._need) = _questions(scenario, sources, timeline)
+        self._sizes = layout.sizes[self._task]
+        limits.check_edges(int(self._sizes.sum()), scenario)
 
-    answer = ranges(answers_start[question], sizes)
-    links = Links(
-        ranges(layout.starts[task], sizes).astype(np.int32),
-        (np.repeat(layout.starts[upstream], sizes) + np.maximum(first - low, 0)[answer]).astype(np.int32),
-        size.astype(np.int32)[answer],
-        rule.astype(np.uint8)[answer],
-        np.repeat(need.astype(np.uint8), sizes),
-    )
-    absent = (end - first - size).astype(np.int32)[answer]
-    outside = np.bincount(links.position[absent > 0], absent[absent > 0], layout.starts[-1]).astype(np.int32)
-    unneeded = links.position[(links.need == FAILURE) & ((absent > 0) | (links.size == 0))]
-    return Linked(_with_children(scenario, layout, links.only(links.size > 0)), outside, unneeded)
+        series, *details = questions
+        sizes = (layout.end_row - layout.first_row)[series]
+        rows = ranges(layout.first_row[series], sizes)
+        asked = matching.Asked(rows, *(np.repeat(column, sizes) for column in details))
+        first, end, rule = matching.match(timeline, asked)
+        low, high = layout.first_row[asked.upstream], layout.end_row[asked.upstream]
+        size = np.clip(end, low, high) - np.clip(first, low, high)
+        starts = starts_of(sizes)
+        limits.check_edges(int(np.diff(starts_of(size)[starts])[question].sum()), scenario)
+
+        self._first_answer, self._rule = starts[question], rule.astype(np.uint8)
+        self._first, self._size = np.maximum(first - low, 0).astype(np.int32), size.astype(np.int32)
+        self._absent = (end - first - size).astype(np.int32)
+
+    def links(self) -> Links:
+        answer, position, need = self._spread()
+        first = np.repeat(self._layout.starts[self._upstream].astype(np.int32), self._sizes) + self._first[answer]
+        links = Links(position, first, self._size[answer], self._rule[answer], need)
+        return _with_children(self._scenario, self._layout, links.only(links.size > 0))
+
+    def loose_ends(self) -> LooseEnds:
+        answer, position, need = self._spread()
+        absent = self._absent[answer]
+        unneeded = position[(need == FAILURE) & ((absent > 0) | (self._size[answer] == 0))]
+        return LooseEnds(position[absent > 0], absent[absent > 0], unneeded)
+
+    def _spread(self) -> tuple[Ints, Ints, Ints]:
+        """For each dependency of each instance: its answer, the instance's position, and its need."""
+        sizes = self._sizes
+        answer, position = ranges(self._first_answer, sizes), ranges(self._layout.starts[self._task], sizes)
+        return answer, position, np.repeat(self._need.astype(np.uint8), sizes)
 
 
 def _questions(scenario: Scenario, sources: Sources, timeline: Timeline) -> tuple[Ints, Ints]:

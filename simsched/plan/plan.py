@@ -16,11 +16,12 @@ from simsched.plan.horizon import Span
 from simsched.plan.instances import INACTIVE, SKIP, Instances, Layout, number_instances
 from simsched.plan.jobs import Job
 from simsched.plan.limits import Limits
-from simsched.plan.links import Links, link
+from simsched.plan.links import Answers, Links
 from simsched.plan.sources import Sources
 from simsched.plan.timeline import Timeline
 from simsched.plan.zones import resolve
 from simsched.scenario import DAY, Moment, Scenario, walk_tasks
+from simsched.scenario.collector import collector_paused
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Plan:
     order: dict[str, int]  # every task's and step's place in the file
     jobs: list[Job]
     instances: Instances
-    links: Links
+    answers: Answers
     number: Ints  # the instance at each position that the links name
     graph: Graph
     outside: int  # upstream instances of the horizon's instances that lie outside the simulated days
@@ -57,11 +58,16 @@ class Plan:
         return found
 
     @cached_property
+    def links(self) -> Links:
+        return self.answers.links()
+
+    @cached_property
     def _by_task(self) -> tuple[Ints, Ints]:
         task = np.array([job.order for job in self.jobs], np.int32)[self.instances.job]
         return np.argsort(task, kind="stable").astype(np.int32), starts_of(np.bincount(task, minlength=len(self.order)))
 
 
+@collector_paused()
 def make_plan(scenario: Scenario, limits: Limits | None = None) -> Plan:
     limits = limits or Limits()
     padding = scenario.padding_days
@@ -73,14 +79,15 @@ def make_plan(scenario: Scenario, limits: Limits | None = None) -> Plan:
     timeline = Timeline(scenario, sources.series, calendars, seen, limits)
     layout = Layout(sources, timeline, simulated)
     limits.check_instances(layout.count_with_steps(sources), scenario)
-    links, outside, unneeded = link(scenario, sources, timeline, layout, limits)
+    answers = Answers(scenario, sources, timeline, layout, limits)
     instances, number = number_instances(sources, timeline, layout, calendars)
-    unneeded = number[unneeded]
+    loose = answers.loose_ends()
+    unneeded = number[loose.unneeded]
     instances.fate[unneeded[instances.fate[unneeded] != INACTIVE]] = SKIP
-    graph = build_graph(links, number, len(instances.job))
-    reported_outside = int(outside[horizon.holds(instances.unshifted[number])].sum())
+    graph = build_graph(answers.links(), number, len(instances.job))
+    reported_outside = int(loose.outside[horizon.holds(instances.unshifted[number[loose.position]])].sum())
     return Plan(
-        scenario, limits, horizon, simulated, calendars, order, sources.jobs, instances, links, number, graph,
+        scenario, limits, horizon, simulated, calendars, order, sources.jobs, instances, answers, number, graph,
         reported_outside,
     )  # fmt: skip
 

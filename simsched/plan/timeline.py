@@ -43,7 +43,7 @@ class Timeline:
             total += len(times.time)
         sizes = np.array([len(part.time) for part in parts], np.int64)
         self.starts = starts_of(sizes)
-        self.series = np.repeat(np.arange(len(series)), sizes)
+        self.series = np.repeat(np.arange(len(series), dtype=np.int64), sizes)
         self.time, self.date, wall, self.dry, self.source = _joined(parts)
         self.day = local_days(self.time, self.zone)
         self.cycle = np.array([_cycle(one) for one in series], np.int8)

@@ -20,7 +20,7 @@ class Blockage:
         self.root: dict[int, int] = {}
         self._loops: dict[int, list[int]] = {}
         self._in_pool: dict[str, list[int]] = {}
-        for instance in blocked[history.state[last_rows - 1] == RUNNING].tolist():
+        for instance in blocked[history.at(last_rows - 1)["state"] == RUNNING].tolist():
             for pool in history.job_of(instance).task.pool:
                 self._in_pool.setdefault(pool, []).append(instance)
         for instance in self.held_by:

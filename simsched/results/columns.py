@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simsched.plan.arrays import Flags, Ints
+from simsched.results.wording import automic_status
 
 
 def table(**columns: Any) -> pd.DataFrame:
@@ -15,7 +16,7 @@ def table(**columns: Any) -> pd.DataFrame:
 
 
 def times(instants: Ints | Sequence[int], zone: ZoneInfo) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(np.asarray(instants, np.int64).view("M8[ms]"), tz="UTC", copy=False).tz_convert(zone)
+    return pd.DatetimeIndex(np.asarray(instants, np.int64), dtype=pd.DatetimeTZDtype("ms", zone), copy=False)
 
 
 def spans(milliseconds: Ints | Sequence[int]) -> np.ndarray:
@@ -28,12 +29,16 @@ def texts(choices: Sequence[str | None], chosen: Ints) -> pd.api.extensions.Exte
 
 
 def counts(values: Ints, missing: Flags) -> pd.arrays.IntegerArray:
-    return pd.arrays.IntegerArray(values.astype(np.int64), missing)
+    return pd.arrays.IntegerArray(values, missing)
 
 
-def worded(keys: Ints, words_for: Callable[[int], str | None]) -> pd.api.extensions.ExtensionArray:
-    """Text for each row, made once for each distinct key. `words_for` is given one row that has the key."""
-    chosen, distinct = pd.factorize(keys)
+def worded(keys: Ints, words: Callable[..., str | None], *columns: Ints) -> pd.api.extensions.ExtensionArray:
+    """Text for each row, made once for each distinct key from the columns' values in one row that has it."""
+    chosen, distinct = pd.factorize(keys, size_hint=1024)
     example = np.empty(len(distinct), np.int64)
     example[chosen] = np.arange(len(keys))
-    return texts([words_for(row) for row in example.tolist()], chosen)
+    return texts(list(map(words, *(column[example].tolist() for column in columns))), chosen)
+
+
+def automic_statuses(state: Ints, cause: Ints) -> pd.api.extensions.ExtensionArray:
+    return worded(state.astype(np.int16) << 8 | cause, automic_status, state, cause)

@@ -31,12 +31,29 @@ class History:
         keys = keys[np.searchsorted(keys, 0) :]  # periods have negative numbers
         self.record: Ints = keys.astype(np.uint32)
         keys >>= 32
-        self.starts = starts_of(np.bincount(keys, minlength=len(self.instances.job)))
-        self.instance: Ints = keys.astype(np.int32)
-        del keys
-        self.time: Ints = records["time"][self.record]
-        self.state: Ints = records["state"][self.record]
-        self.cause: Ints = records["cause"][self.record]
+        self.starts = starts_of(np.bincount(keys, minlength=len(self.instances.job))).astype(np.int32)
+
+    def at(self, rows: Ints) -> np.ndarray:
+        """The records of some rows."""
+        return self.trace.records.take(self.record[rows])
+
+    # Every row's fields. The timing table does without them, which keeps its memory low.
+
+    @cached_property
+    def instance(self) -> Ints:
+        return self.trace.records["instance"][self.record]
+
+    @cached_property
+    def time(self) -> Ints:
+        return self.trace.records["time"][self.record]
+
+    @cached_property
+    def state(self) -> Ints:
+        return self.trace.records["state"][self.record]
+
+    @cached_property
+    def cause(self) -> Ints:
+        return self.trace.records["cause"][self.record]
 
     def by(self, rows: Ints | int) -> Ints:
         by: Ints = self.trace.records["by"][self.record[rows]]
@@ -73,7 +90,7 @@ class History:
         """Each instance's last state; PLANNED for a number that has no rows."""
         has_rows = self.starts[1:] > self.starts[:-1]
         status = np.full(len(has_rows), PLANNED, np.uint8)
-        status[has_rows] = self.state[self.starts[1:][has_rows] - 1]
+        status[has_rows] = self.trace.records["state"][self.record[self.starts[1:][has_rows] - 1]]
         return status
 
     @cached_property
@@ -86,7 +103,7 @@ class History:
     @cached_property
     def reported(self) -> Ints:
         """The instances of the timing table, in its order: by scheduled time, then file order, steps after workflow."""
-        reported = np.flatnonzero(self.is_reported)
+        reported = np.flatnonzero(self.is_reported).astype(np.int32)
         if self.instances is self.plan.instances:
             return reported
         top_level: list[int] = []

@@ -12,44 +12,44 @@ from simsched.plan.arrays import Ints, begins_group, ranges
 from simsched.plan.matching import RULES, STEP
 from simsched.plan.steps import steps_of
 from simsched.results.blockage import Blockage
-from simsched.results.columns import counts, spans, table, texts, times, worded
+from simsched.results.columns import automic_statuses, counts, spans, table, texts, times
 from simsched.results.history import NEVER, History
 from simsched.results.outcomes import AT_RISK, LATE, VERDICTS, Outcomes
-from simsched.results.reasons import reasons, state_codes
-from simsched.results.wording import STATUSES, automic_status
+from simsched.results.reasons import reasons
+from simsched.results.wording import STATUSES
 from simsched.scenario import walk_tasks
 
 PERCENTILES = {"p50": 0.5, "p95": 0.95, "max": 1.0}
 
 
-def timing_table(outcomes: Outcomes, blockage: Blockage) -> pd.DataFrame:
-    history = outcomes.history
-    rows, zone = history.reported, history.scenario.timezone
-    job, status = history.instances.job[rows], outcomes.status[rows]
-    is_entry = np.array([one.origin.schedule_object is not None for one in history.jobs], np.bool_)[job]
-    cause = history.cause[history.starts[rows + 1] - 1]
+def timing_table(history: History, blockage: Blockage) -> pd.DataFrame:
+    rows, jobs, zone = history.reported, history.jobs, history.scenario.timezone
+    outcomes = Outcomes(history, rows)  # its arrays become the table's, so it is shared with nobody
+    # The columns that take most memory to make come first, while there are few others.
+    reason = reasons(history, outcomes.figures.telling_row, blockage)
+    job = history.instances.job[rows]
+    is_entry = np.array([one.origin.schedule_object is not None for one in jobs], np.bool_)[job]
+    last_cause = history.trace.records["cause"][history.record[history.starts[rows + 1] - 1]]
+    automic_status = automic_statuses(outcomes.status * is_entry, last_cause)
     return table(
-        task=texts([one.name for one in history.jobs], job),
-        group=texts([one.group for one in history.jobs], job),
+        task=texts([one.name for one in jobs], job),
+        group=texts([one.group for one in jobs], job),
         scheduled=times(history.instances.scheduled[rows], zone),
-        ready=times(outcomes.ready[rows], zone),
-        start=times(outcomes.start[rows], zone),
-        end=times(outcomes.end[rows], zone),
-        status=texts(STATE_NAMES, status),
-        attempts=outcomes.attempts[rows],
-        upstream_wait=spans(outcomes.upstream_wait[rows]),
-        resource_wait=spans(outcomes.resource_wait[rows]),
-        run_time=spans(outcomes.run_time[rows]),
-        deadline=times(outcomes.deadline[rows], zone),
-        late_by=spans(outcomes.late_by[rows]),
-        deadline_status=texts(VERDICTS, outcomes.verdict[rows]),
-        source=texts([one.origin.source for one in history.jobs], job),
+        ready=times(outcomes.ready, zone),
+        start=times(outcomes.start, zone),
+        end=times(outcomes.end, zone),
+        status=texts(STATE_NAMES, outcomes.status),
+        attempts=outcomes.attempts,
+        upstream_wait=spans(outcomes.upstream_wait),
+        resource_wait=spans(outcomes.resource_wait),
+        run_time=spans(outcomes.run_time),
+        deadline=times(outcomes.deadline, zone),
+        late_by=spans(outcomes.late_by),
+        deadline_status=texts(VERDICTS, outcomes.verdict),
+        source=texts([one.origin.source for one in jobs], job),
         run_id=counts(history.run_id[rows], history.run_id[rows] == 0),
-        automic_status=worded(
-            state_codes(status, cause) * is_entry,
-            lambda k: automic_status(status[k], cause[k]) if is_entry[k] else None,
-        ),
-        reason=reasons(history, blockage),
+        automic_status=automic_status,
+        reason=reason,
     )
 
 

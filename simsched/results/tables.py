@@ -23,7 +23,7 @@ class Tables:
     @cached_property
     def timing(self) -> pd.DataFrame:
         """A row for each instance of the horizon. Row k is instance `history.reported[k]`."""
-        return timing_table(self.outcomes, self.blockage)
+        return timing_table(self.history, self.blockage)
 
     @cached_property
     def attempts(self) -> pd.DataFrame:

@@ -79,7 +79,7 @@ def detail(state: int, cause: int, job: Job, subject: str | None, by: Job | None
         return f"{by.name} did not end as it needs" if by else "it has no upstream instance that could fail"
     if cause == states.SYNC:
         return f"sync {subject} was not free"
-    if state in states.QUEUED:
+    if state in states.QUEUED and (state != states.WAITING_SLOT or job.task.pool):
         return "; ".join(filter(None, (CAUSES.get(cause), f"needs {awaited(state, job, subject)}")))
     if state == states.FAILED and not cause:
         return "one of its steps did not end well" if job.size > 1 else "its last attempt failed"

@@ -1,11 +1,9 @@
 """The checked, immutable scenario, and the ways of getting one."""
 
-import gc
 import html
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -17,6 +15,7 @@ from simsched.scenario.building import build_parts, names_in
 from simsched.scenario.calendars import Calendar
 from simsched.scenario.changes import Scaling
 from simsched.scenario.checks import CrossChecks
+from simsched.scenario.collector import collector_paused
 from simsched.scenario.distributions import Distribution
 from simsched.scenario.errors import KeyPath, Problem, ScenarioError
 from simsched.scenario.events import Event, event_kind
@@ -60,7 +59,7 @@ class Scenario:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Scenario":
         """From the keys of a scenario file. Values may also be numbers, booleans, dates, times and timedeltas."""
-        with _collector_paused():
+        with collector_paused():
             merger = Merger()
             merger.add_data(to_plain(data))
             return _build(merger, None, {})
@@ -70,7 +69,7 @@ class Scenario:
 
         For example `changed(days=3)`, `changed(pools={"etl": 6})` or `changed({"tasks.report.priority": 5})`.
         """
-        with _collector_paused():
+        with collector_paused():
             merger = Merger(self.source.merged)
             merger.merged.data.pop("expect", None)
             record = dict(self.overrides)
@@ -167,7 +166,7 @@ class Scenario:
 def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read and check a scenario file. `overrides` has dotted keys, as in `{"pools.etl": 6}`. Raises ScenarioError."""
     file = Path(path)
-    with _collector_paused():
+    with collector_paused():
         merger = Merger()
         merger.add_file(file)
         if merger.merged.data.get("name") is None:
@@ -178,18 +177,6 @@ def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
 def _build(merger: Merger, path: Path | None, overrides: dict[str, str]) -> Scenario:
     source = Source(merger.merged)
     return Scenario(**build_parts(source, merger.problems), path=path, overrides=overrides, source=source)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes many objects and little garbage, so collections would only walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _counted(count: int, noun: str) -> str:
