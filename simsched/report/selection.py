@@ -14,7 +14,7 @@ from simsched.plan.jobs import Job
 from simsched.plan.zones import instant_of
 from simsched.report.segments import extents_of
 from simsched.results.history import History
-from simsched.scenario import InputError
+from simsched.scenario import InputError, Scenario
 from simsched.scenario.errors import quote, suggest
 
 Patterns = str | Iterable[str] | None
@@ -62,20 +62,24 @@ def select(
 
     `tasks` are names or globs, and a workflow brings its steps. One that fits no task is an error.
     """
-    scenario = history.scenario
+    since, until = bounds(history.scenario, begin, end)
+    if padding:
+        instances = np.flatnonzero(~history.is_reported & ~np.isin(history.status, [PLANNED, WITHDRAWN]))
+    else:
+        instances = history.reported
+    if tasks:
+        instances = instances[_wanted_jobs(history, tasks)[history.instances.job[instances]]]
+    return Selection(instances, *extents_of(history, instances), since, until).between(since, until)
+
+
+def bounds(scenario: Scenario, begin: When, end: When) -> tuple[int | None, int | None]:
     since, until = (None if one is None else instant_of(one, scenario.start, scenario.timezone) for one in (begin, end))
     if since is not None and until is not None and until <= since:
         raise InputError(
             f"the chart would end at {quote(str(end))}, which is not after its beginning at {quote(str(begin))}; "
             "a time with no date is on the scenario's first day, and a date alone is its 00:00"
         )
-    if padding:
-        instances = np.flatnonzero(~history.is_reported & ~np.isin(history.status, [PLANNED, WITHDRAWN]))
-    else:
-        instances = history.reported
-    if patterns := [tasks] if isinstance(tasks, str) else list(tasks or ()):
-        instances = instances[_wanted_jobs(history, patterns)[history.instances.job[instances]]]
-    return Selection(instances, *extents_of(history, instances), since, until).between(since, until)
+    return since, until
 
 
 def rows_of(history: History, instances: Ints, by: str = "task") -> Rows:
@@ -100,17 +104,21 @@ def rows_of(history: History, instances: Ints, by: str = "task") -> Rows:
     return Rows(names, labels, depths, row_of_job[job_of])
 
 
-def matching(pattern: str, names: Collection[str], noun: str) -> list[str]:
-    """The names that a glob fits. A name fits itself, whatever is in it."""
-    if pattern in names:
-        return [pattern]
-    if fitting := list(filter(re.compile(fnmatch.translate(pattern)).match, names)):
-        return fitting
-    raise InputError(f"no {noun} fits {quote(pattern)}; {suggest(pattern, names)}")
+def matching(patterns: Patterns, names: Collection[str], noun: str) -> list[str]:
+    """The names that any glob fits, or with no glob all of them. A name fits itself, whatever is in it."""
+    if not patterns:
+        return list(names)
+    fitting: set[str] = set()
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        fits = [pattern] if pattern in names else list(filter(re.compile(fnmatch.translate(pattern)).match, names))
+        if not fits:
+            raise InputError(f"no {noun} fits {quote(pattern)}; {suggest(pattern, names)}")
+        fitting.update(fits)
+    return [name for name in names if name in fitting]
 
 
-def _wanted_jobs(history: History, patterns: list[str]) -> Flags:
-    names = {name for pattern in patterns for name in matching(pattern, history.plan.order, "task")}
+def _wanted_jobs(history: History, patterns: Patterns) -> Flags:
+    names = set(matching(patterns, history.plan.order, "task"))
     wanted = np.zeros(len(history.jobs), np.bool_)
     for number, job in enumerate(history.jobs):
         if job.name in names:

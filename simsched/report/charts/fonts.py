@@ -5,6 +5,7 @@ from functools import cache
 
 from matplotlib import font_manager, get_cachedir
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.ft2font import LoadFlags
 
 from simsched.report.text_tables import printable
 
@@ -75,3 +76,36 @@ def _complain(letter: str) -> None:
             "them; install a font that has (for Chinese, Japanese and Korean: Noto Sans CJK, Debian's fonts-noto-cjk) "
             f"and delete matplotlib's list of fonts in {get_cachedir()}"
         )
+
+
+def width_of(text: str, size: float) -> float:
+    """In inches, near enough to lay a chart out without drawing it first."""
+    return sum(map(_advance, text)) * size / 72 * 1.04
+
+
+def wrapped(text: str, size: float, inches: float) -> list[str]:
+    lines, used = [""], 0.0
+    for word in text.split(" "):
+        used += (needed := width_of(f" {word}", size))
+        if used > inches and lines[-1]:
+            lines.append("")
+            used = needed
+        lines[-1] += f" {word}" if lines[-1] else word
+    return lines
+
+
+def fitted(text: str, size: float, inches: float) -> str:
+    """`literal` text, shortened to fit."""
+    longest = min(len(printable(text)), round(inches * 72 / size * 4))
+    while longest > 4 and width_of(literal(text, longest), size) > inches:
+        longest -= 1
+    return literal(text, longest)
+
+
+@cache
+def _advance(letter: str) -> float:
+    """In ems."""
+    font = font_manager.get_font(_file_of(_family_with(letter) or FAMILY))
+    if not (glyph := font.get_char_index(ord(letter))):
+        return 1.2
+    return font.load_glyph(glyph, LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM

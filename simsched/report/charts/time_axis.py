@@ -1,7 +1,7 @@
 """A time axis in the scenario's zone. Equal distances are equal real time, so a day of 25 hours is drawn longer."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -34,7 +34,7 @@ def time_axis(axes: Axes, zone: ZoneInfo, begin: int, end: int) -> None:
     axes.xaxis.set_major_formatter(ClockFormatter(zone))
 
 
-def day_words(time: datetime, *, year: bool = False) -> str:
+def day_words(time: date, *, year: bool = False) -> str:
     """Such as `Mon 4 Jan`, whatever the locale."""
     words = f"{WEEKDAYS[time.weekday()][:3].title()} {time.day} {MONTHS[time.month - 1][:3].title()}"
     return f"{words} {time.year}" if year else words

@@ -1,0 +1,185 @@
+"""One panel of a Gantt chart: its rows, and in them each instance's bars and marks, or else the row's totals."""
+
+import numpy as np
+from matplotlib.patches import Patch
+
+from simsched.engine.states import RUNNING
+from simsched.plan.arrays import Flags, Ints
+from simsched.report import segments as kinds
+from simsched.report.charts import looks
+from simsched.report.charts.fonts import fitted, literal, width_of
+from simsched.report.charts.lanes import lay_out
+from simsched.report.charts.levels import Level
+from simsched.report.charts.looks import BARS, MARKS, Area, Pen
+from simsched.report.charts.sections import Section
+from simsched.report.charts.sheet import LABEL, MARGIN, SMALL, Sheet, Window
+from simsched.report.charts.style import BLUE, INK, MUTED, RED, STRIPE
+from simsched.report.charts.time_axis import place
+from simsched.report.segments import Segments, due_of, is_step, segments_of
+from simsched.results.history import NEVER
+from simsched.results.outcomes import LATE, Outcomes
+from simsched.results.phrases import span
+
+WIDEST_LABEL, INDENT = 3.7, "    "
+NARROWEST_RUN, NARROWEST_OUTLINED = 0.014, 0.05  # inches
+MOST_NAMED_BARS, MOST_LATE_LABELS = 150, 20
+RUNS = [kinds.RUN, kinds.FAILED, kinds.KILLED]
+QUEUES = [kinds.SLOT, kinds.SYNC]
+QUEUED = BARS[kinds.SLOT]
+_TROUBLES = [kinds.FAILED, kinds.KILLED, kinds.MISSED, kinds.BLOCKED, kinds.SUSPENDED]
+
+
+def row_labels(section: Section) -> list[str]:
+    rows = section.rows
+    return [
+        fitted(INDENT * depth + name, LABEL, WIDEST_LABEL) for name, depth in zip(rows.labels, rows.depths, strict=True)
+    ]
+
+
+class Layout:
+    """A section's segments and lanes. A pool's lanes are its slots, so only runs take room in them."""
+
+    def __init__(self, outcomes: Outcomes, section: Section, tallest: float) -> None:
+        self.section, self.instances, self.row = section, section.chosen.instances, section.rows.row
+        self.segments = segments = segments_of(outcomes.history, self.instances)
+        is_run = np.isin(segments.kind, RUNS)
+        if section.by == "pool":
+            self.boxes = segments.only(is_run & (outcomes.attempts[self.instances[segments.owner]] > 0))
+            row, first, last = self.row[self.boxes.owner], self.boxes.begin, self.boxes.end
+            self.lane_of = np.arange(len(row))
+        else:
+            self.boxes, self.lane_of = segments, segments.owner
+            row, first, last = self.row, section.chosen.first, section.chosen.last
+        count, alike = len(section.rows.names), section.by != "task"
+        self.lanes = lay_out(row, count, first, last, summed=section.summed, alike=alike, tallest=tallest)
+        self.is_apart: Flags = ~self.lanes.is_total[self.row]  # of each instance: it is drawn by itself
+        # Of each instance; in a pool, of its last attempt.
+        self.middle = (self.lanes.tops[self.row] + self.lanes.tops[self.row + 1]) / 2
+        self.thickness = np.zeros(len(self.row))
+        self.middle[self.boxes.owner] = self.lanes.middle[self.lane_of]
+        self.thickness[self.boxes.owner] = self.lanes.thickness[self.lane_of]
+        self.is_apart &= self.thickness > 0
+
+
+class Panel:
+    def __init__(self, sheet: Sheet, window: Window, outcomes: Outcomes, layout: Layout, labels: list[str]) -> None:
+        self.layout, self.window = layout, window
+        self._sheet, self._outcomes, self._history = sheet, outcomes, outcomes.history
+        self.pen = Pen(sheet, sheet.time_panel(window, layout.lanes.tops[-1], layout.section.heading))
+        jobs = self._history.instances.job[layout.instances]
+        self._is_workflow = np.array([job.size > 1 for job in self._history.jobs], np.bool_)[jobs]
+        self._is_padding = ~self._history.is_reported[layout.instances]
+        self._draw_rows(labels)
+        self._draw_due_marks()
+        self._draw_segments()
+        self._draw_totals()
+        self._draw_deadlines()
+        if layout.section.by != "task":
+            self._name_bars()
+
+    def _draw_rows(self, labels: list[str]) -> None:
+        axes, tops = self.pen.axes, self.layout.lanes.tops
+        axes.set_ylim(tops[-1], 0)
+        axes.tick_params(axis="y", length=0, pad=(self._sheet.left - MARGIN) * 72, labelcolor=INK)
+        axes.set_yticks((tops[:-1] + tops[1:]) / 2, labels, ha="left")
+        axes.spines["left"].set_visible(False)
+        stripe = Area("", STRIPE, layer=0.1)
+        self.pen.boxes(stripe, self.window.begin, self.window.end, tops[:-1][::2], tops[1:][::2])
+
+    def _draw_due_marks(self) -> None:
+        layout = self.layout
+        if layout.section.by == "pool":
+            return
+        shown = layout.is_apart & ~is_step(self._history, layout.instances)
+        top = layout.middle - layout.thickness * BARS[kinds.RUN].thickness / 2
+        self._marks(looks.DUE, np.flatnonzero(shown), due_of(self._history, layout.instances[shown]), top[shown])
+
+    def _draw_segments(self) -> None:
+        layout, boxes = self.layout, self.layout.boxes
+        middle, thickness = layout.lanes.middle[layout.lane_of], layout.lanes.thickness[layout.lane_of]
+        is_apart, is_attempt = layout.is_apart[boxes.owner], self._is_attempt(boxes)
+        is_bar = is_apart & ((boxes.end > boxes.begin) | is_attempt)
+        of_workflow = (boxes.kind == kinds.RUN) & self._is_workflow[boxes.owner]
+        right = np.maximum(boxes.end, boxes.begin + is_attempt * NARROWEST_RUN * self.window.per_inch)
+        border = np.where(boxes.end - boxes.begin > NARROWEST_OUTLINED * self.window.per_inch, 0.5, 0)
+        sorts = [(look, (boxes.kind == kind) & ~of_workflow) for kind, look in BARS.items()]
+        for look, is_sort in (*sorts, (looks.WORKFLOW, of_workflow)):
+            for faded in (False, True):
+                these = is_bar & is_sort & (self._is_padding[boxes.owner] == faded)
+                half, y = np.minimum(thickness[these], 0.32) * look.thickness / 2, middle[these]
+                self.pen.boxes(
+                    look, boxes.begin[these], right[these], y - half, y + half, faded=faded, border=border[these]
+                )
+        for kind, mark in MARKS.items():
+            these = (boxes.kind == kind) & (is_apart | (kind in _TROUBLES)) & (is_attempt | (boxes.begin == boxes.end))
+            self._marks(mark, boxes.owner[these], boxes.end[these], middle[these])
+        if (self._is_padding & layout.is_apart).any():
+            self._sheet.legend["pale: outside the reported days"] = Patch(facecolor=BLUE, alpha=looks.FADED)
+
+    def _draw_totals(self) -> None:
+        """How many run rises from a row's middle, and how many wait hangs from it, each to its own scale."""
+        layout, window, tops = self.layout, self.window, self.layout.lanes.tops
+        # A workflow's work is that of its steps.
+        in_total = layout.lanes.is_total[layout.row[layout.segments.owner]]
+        is_doubled = self._is_workflow[layout.segments.owner] & np.isin(layout.segments.kind, RUNS)
+        segments = layout.segments.only(in_total & ~(is_doubled & (layout.section.by == "group")))
+        outlines: dict[Area, list[object]] = {BARS[kinds.UPSTREAM]: [], QUEUED: [], BARS[kinds.RUN]: []}
+        for row in np.flatnonzero(layout.lanes.is_total).tolist():
+            own = segments.only(layout.row[segments.owner] == row)
+            sorts = (~np.isin(own.kind, RUNS), np.isin(own.kind, QUEUES), np.isin(own.kind, RUNS))
+            waiting, queued, running = (
+                Level.of(own.begin[sort], own.end[sort], 1, window.begin, window.end) for sort in sorts
+            )
+            base, room = (tops[row] + tops[row + 1]) / 2, (tops[row + 1] - tops[row]) / 2 - 0.015
+            scales = (room / max(waiting.peak, 1),) * 2 + (-room / max(running.peak, 1),)
+            for look, level, scale in zip(outlines, (waiting, queued, running), scales, strict=True):
+                outlines[look] += [level.outline(base, scale)] if level.peak else []
+            peaks = f"{running.peak:,} running\n{waiting.peak:,} waiting"
+            self.pen.axes.text(
+                place(window.end + 0.06 * window.per_inch), base, peaks, size=SMALL, c=MUTED, va="center"
+            )
+        for look, shapes in outlines.items():
+            self.pen.areas(look._replace(edge=look.edge if look.hatch else look.face), shapes)
+
+    def _draw_deadlines(self) -> None:
+        layout, outcomes = self.layout, self._outcomes
+        deadline, verdict = outcomes.deadline[layout.instances], np.minimum(outcomes.verdict[layout.instances], LATE)
+        for kind, look in looks.DEADLINES.items():
+            these = np.flatnonzero((verdict == kind) & (layout.is_apart | (kind == LATE)))
+            self._marks(look, these, deadline[these], layout.middle[these])
+        late_by, end = outcomes.late_by[layout.instances], outcomes.end[layout.instances]
+        late = np.flatnonzero((late_by != NEVER) & (late_by > 0) & layout.is_apart & (end <= self.window.end))
+        for one in late[np.argsort(-late_by[late])[:MOST_LATE_LABELS]].tolist():
+            words, x = f"{span(late_by[one])} late", end[one] + 0.08 * self.window.per_inch
+            reach = x + width_of(words, SMALL) * self.window.per_inch
+            beside = (layout.middle == layout.middle[one]) & (layout.section.chosen.first >= end[one])
+            if not (layout.section.chosen.first[beside] < reach).any():
+                self.pen.axes.text(place(x), layout.middle[one], words, size=SMALL, c=RED, va="center")
+
+    def _name_bars(self) -> None:
+        layout, boxes, window = self.layout, self.layout.boxes, self.window
+        left, right = np.maximum(boxes.begin, window.begin), np.minimum(boxes.end, window.end)
+        inches = (right - left) / window.per_inch
+        roomy = (
+            (boxes.kind == kinds.RUN) & layout.is_apart[boxes.owner] & (layout.lanes.thickness[layout.lane_of] > 0.12)
+        )
+        widest = np.flatnonzero(roomy)[np.argsort(-inches[roomy])[:MOST_NAMED_BARS]]
+        for box in widest.tolist():
+            name = literal(self._history.job_of(layout.instances[boxes.owner[box]]).name)
+            if width_of(name, SMALL) + 0.04 < inches[box] and not self._is_workflow[boxes.owner[box]]:
+                x, y = place((left[box] + right[box]) / 2), layout.lanes.middle[layout.lane_of[box]]
+                self.pen.axes.text(x, y, name, size=SMALL, c="white", ha="center", va="center_baseline", zorder=4)
+
+    def _is_attempt(self, segments: Segments) -> Flags:
+        return self._history.state[segments.row] == RUNNING
+
+    def _marks(self, look: looks.Mark, owner: Ints, x: Ints, y: Ints) -> None:
+        """They shrink with their lanes, and where many lie side by side."""
+        inside = (x >= self.window.begin) & (x <= self.window.end)
+        row = self.layout.row[owner]
+        room = np.minimum(self.layout.thickness[owner], 1.3 * self.window.inches / np.bincount(row)[row])
+        scale = np.where(self.layout.is_apart[owner], np.select([room < 0.075, room < 0.12], [0.55, 0.75], 1), 0.8)
+        for size in np.unique(scale).tolist():
+            for faded in (False, True):
+                these = inside & (scale == size) & (self._is_padding[owner] == faded)
+                self.pen.marks(look, x[these], y[these], scale=size, faded=faded)

@@ -1,0 +1,106 @@
+"""The stretch of time that a Gantt chart shows when it is not told: all of it, or else its worst day."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine import states
+from simsched.plan.arrays import Flags, Floats, Ints
+from simsched.plan.zones import to_wall
+from simsched.report.charts.levels import Level
+from simsched.report.charts.time_axis import round_times
+from simsched.report.selection import Selection
+from simsched.results.history import NEVER
+from simsched.results.outcomes import LATE, Outcomes
+from simsched.scenario import DAY, HOUR, MINUTE
+
+FEW_INSTANCES = 200  # so few can be told apart over any length of time
+LEGIBLE_SHARE = 1 / 300  # of the chart's width, for the typical run
+LONGEST_DAY = 36 * HOUR  # with what spills over
+_WENT_WRONG = [states.FAILED, states.KILLED, states.BLOCKED, states.MISSED, states.SUSPENDED]
+
+
+class Frame(NamedTuple):
+    begin: int
+    end: int
+    choice: str | None = None  # why it is only a part of what there is
+
+
+class Troubles(NamedTuple):
+    """What makes instances worth a look, the weightiest first."""
+
+    late: Flags
+    went_wrong: Flags
+    queued: Ints
+    span: Ints
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, chosen: Selection) -> "Troubles":
+        instances = chosen.instances
+        return cls(
+            outcomes.verdict[instances] >= LATE,
+            np.isin(outcomes.status[instances], _WENT_WRONG),
+            np.maximum(outcomes.resource_wait[instances], 0),
+            chosen.last - chosen.first,
+        )
+
+    def totals(self, owner: Ints, owners: int) -> list[Floats]:
+        return [np.bincount(owner, trouble, owners).astype(np.float64) for trouble in self]
+
+
+def worst_first(totals: list[Floats]) -> Ints:
+    return np.lexsort([-total for total in reversed(totals)])
+
+
+def frame(outcomes: Outcomes, chosen: Selection) -> Frame:
+    """A bound that was asked for is kept. `chosen` is not empty."""
+    whole = around(outcomes, chosen)
+    begin = whole.begin if chosen.begin is None else chosen.begin
+    end = whole.end if chosen.end is None else chosen.end
+    if (chosen.begin is not None and chosen.end is not None) or _is_legible(outcomes, chosen, end - begin):
+        return Frame(begin, end)
+    if chosen.begin is not None:
+        return Frame(begin, min(end, max(begin, whole.begin) + DAY), "the first day from the time asked for")
+    if chosen.end is not None:
+        return Frame(max(begin, min(end, whole.end) - DAY), end, "the last day before the time asked for")
+    return _worst_day(outcomes, chosen)
+
+
+def around(outcomes: Outcomes, chosen: Selection) -> Frame:
+    """All that is drawn for some instances, with the deadlines that they missed and those that are not far off."""
+    begin, end = int(chosen.first.min()), int(chosen.last.max())
+    deadlines = outcomes.deadline[chosen.instances]
+    is_near = (deadlines >= begin) & (deadlines <= end + max((end - begin) // 2, HOUR))
+    shown = deadlines[(deadlines != NEVER) & (is_near | (outcomes.verdict[chosen.instances] >= LATE))]
+    begin, end = int(shown.min(initial=begin)), int(shown.max(initial=end))
+    return Frame(begin, end) if end > begin else Frame(begin - 5 * MINUTE, end + 5 * MINUTE)
+
+
+def _is_legible(outcomes: Outcomes, chosen: Selection, length: int) -> bool:
+    if length <= LONGEST_DAY or len(chosen.instances) <= FEW_INSTANCES:
+        return True
+    runs = outcomes.run_time[chosen.instances]
+    return bool((runs > 0).any() and np.median(runs[runs > 0]) >= length * LEGIBLE_SHARE)
+
+
+def _worst_day(outcomes: Outcomes, chosen: Selection) -> Frame:
+    zone = outcomes.history.scenario.timezone
+    day = (to_wall(chosen.first, zone) - _quietest_hour(outcomes, chosen)) // DAY
+    day -= day.min()
+    totals = Troubles.of(outcomes, chosen).totals(day, int(day.max()) + 1)
+    totals.append(np.bincount(day).astype(np.float64))
+    worst = worst_first(totals)[0]
+    reasons = ("the most missed deadlines", "the most that went wrong", "the most queueing", "the most work")
+    reason = next((reason for reason, total in zip(reasons, totals, strict=False) if total[worst]), reasons[-1])
+    begin, end, _ = around(outcomes, chosen.only(day == worst))
+    return Frame(begin, min(end, begin + LONGEST_DAY), f"the day with {reason}")
+
+
+def _quietest_hour(outcomes: Outcomes, chosen: Selection) -> int:
+    """Where to cut one day from the next without cutting a night's batch in two: midnight, unless that is busy."""
+    zone, begin, end = outcomes.history.scenario.timezone, int(chosen.first.min()), int(chosen.last.max()) + 1
+    hours = round_times(begin, end, HOUR, zone)
+    # Just before the hour, since what is due on the hour belongs to the new day.
+    under_way = Level.of(chosen.first, chosen.last, 1, begin - 1, end).at(hours - 1)
+    busy = np.bincount(to_wall(hours, zone) % DAY // HOUR, under_way, 24)
+    return 0 if busy[0] <= busy.min() + 0.1 * (busy.max() - busy.min()) else int(busy.argmin()) * HOUR

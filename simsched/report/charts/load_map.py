@@ -1,0 +1,103 @@
+"""The load by day and hour: where the busy hours are, and where there is room."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from simsched.engine.states import RUNNING
+from simsched.plan.arrays import Floats
+from simsched.plan.zones import date_of, day_of, day_start, to_wall
+from simsched.report.charts.levels import Level
+from simsched.report.charts.pools import PoolLevels
+from simsched.report.charts.sheet import SMALL, Sheet
+from simsched.report.charts.style import FAINT, INK, ORANGE, styled
+from simsched.report.charts.time_axis import day_words, round_times
+from simsched.report.selection import When, bounds
+from simsched.results.tables import Tables
+from simsched.scenario import DAY, HOUR, InputError
+from simsched.scenario.errors import quote, suggest
+
+MOST_NUMBERED_DAYS, MOST_DAY_LABELS = 14, 45
+QUEUE_MARK = {"marker": "o", "mfc": ORANGE, "mec": INK, "mew": 0.5, "linestyle": "none"}
+
+
+@styled()
+def load_map(result: Tables, pool: str | None = None, *, begin: When = None, end: When = None) -> Figure:
+    """Each hour's mean number of running instances, or of a pool's slots in use. `begin` and `end` choose days."""
+    scenario, horizon, zone = result.scenario, result.history.plan.horizon, result.scenario.timezone
+    if pool is not None and pool not in scenario.pools:
+        raise InputError(f"there is no pool {quote(pool)}; {suggest(pool, scenario.pools)}")
+    since, until = bounds(scenario, begin, end)
+    first = horizon.first_day if since is None else max(day_of(since, zone), horizon.first_day)
+    last = horizon.last_day if until is None else min(day_of(until - 1, zone), horizon.last_day)
+    measure = "running instances" if pool is None else f"slots in use in pool {pool}"
+    sheet = Sheet(result, f"Mean number of {measure}, by day and hour ({zone.key})", left=1.15, right=0.7)
+    if last < first:
+        return sheet.say("No reported day lies between those times.")
+
+    edges = day_start(first, zone), day_start(last + 1, zone)
+    if pool is None:
+        busy, queue, fullest = _running(result, *edges), _queueing(result, *edges), 0
+    else:
+        levels = PoolLevels(result, pool, *edges)
+        busy, queue, fullest = levels.in_use, levels.queue, levels.slots.peak
+    load, queued = hourly_means(result, busy), hourly_means(result, queue)
+    days = last - first + 1
+    height = min(max(days * 0.3, 0.6), 7.0)
+    axes = sheet.panel(height)
+    highest = max(float(np.nanmax(load)), fullest) or 1
+    cells = axes.pcolormesh(load, cmap="Blues", vmin=0, vmax=highest, ec="white", lw=0.5 if days <= 62 else 0)
+    cells.set_rasterized(days > 200)
+    scale = sheet.figure.colorbar(cells, axes.inset_axes((1.015, 0, 0.015, 1)), ticks=MaxNLocator(min(days + 1, 6)))
+    scale.ax.spines[:].set_visible(False)
+    _label(axes, first, days)
+    if days <= MOST_NUMBERED_DAYS:
+        for day, hour in np.argwhere(load > 0).tolist():
+            value, colour = load[day, hour], "white" if load[day, hour] > 0.55 * highest else INK
+            words = f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.05 else "<0.1"
+            axes.text(hour + 0.5, day + 0.55, words, size=SMALL, c=colour, ha="center", va="center")
+    day, hour = np.nonzero(queued >= 1)
+    if len(day):
+        size = min(height / days * 72 * 0.6, 4.0)
+        axes.add_artist(Line2D(hour + 0.87, day + (0.25 if days <= 45 else 0.5), markersize=size, **QUEUE_MARK))
+        sheet.legend["on average, one or more queued for a slot"] = Line2D([], [], markersize=4, **QUEUE_MARK)
+    if any(day_start(day + 1, zone) - day_start(day, zone) != DAY for day in range(first, last + 1)):
+        sheet.notes.append("An hour that the clocks skip is hatched; one that they repeat shows the mean of both.")
+    return sheet.finish()
+
+
+def hourly_means(result: Tables, level: Level) -> Floats:
+    """A row for each of the level's whole days and a column for each hour; NaN where the clocks skip one."""
+    zone, (begin, end) = result.scenario.timezone, level.edges[[0, -1]]
+    edges = np.union1d(round_times(begin, end, HOUR, zone), [begin, end])
+    cell = to_wall(edges[:-1], zone) // HOUR - day_of(begin, zone) * 24
+    cells = (day_of(end - 1, zone) - day_of(begin, zone) + 1) * 24
+    lengths = np.bincount(cell, np.diff(edges), cells)
+    return (np.bincount(cell, level.totals(edges), cells) / np.where(lengths > 0, lengths, np.nan)).reshape(-1, 24)
+
+
+def _running(result: Tables, begin: int, end: int) -> Level:
+    """A workflow is not counted beside its steps."""
+    history = result.history
+    rows = np.flatnonzero(history.state == RUNNING)
+    is_plain = np.array([job.size == 1 for job in history.jobs], np.bool_)
+    rows = rows[is_plain[history.instances.job[history.instance[rows]]]]
+    return Level.of(history.time[rows], history.until(rows), 1, begin, end)
+
+
+def _queueing(result: Tables, begin: int, end: int) -> Level:
+    return Level.of(result.pool_use.queueing.begin, result.pool_use.queueing.end, 1, begin, end)
+
+
+def _label(axes: Axes, first: int, days: int) -> None:
+    axes.set(xlim=(0, 24), ylim=(days, 0))
+    axes.patch.set(hatch="////", edgecolor=FAINT)
+    axes.set_xticks(range(0, 25, 2), [f"{hour:02}:00" for hour in range(0, 25, 2)])
+    step = 1 if days <= MOST_DAY_LABELS else 7 * -(-days // (7 * MOST_DAY_LABELS))
+    dates = [date_of(first + day) for day in range(0, days, step)]
+    labels = [day_words(date, year=not k or date.year != dates[k - 1].year) for k, date in enumerate(dates)]
+    axes.set_yticks(np.arange(0, days, step) + 0.5, labels)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

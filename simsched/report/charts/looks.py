@@ -1,0 +1,136 @@
+"""How each thing on a time chart looks. No two differ by colour alone."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.path import Path
+
+from simsched.report import segments
+from simsched.report.charts.sheet import Sheet
+from simsched.report.charts.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, PURPLE, RED, SKY, YELLOW
+from simsched.report.charts.time_axis import place
+from simsched.report.segments import KIND_NAMES
+from simsched.results import outcomes
+
+MOST_VECTORS = 5000  # a larger collection is embedded in an SVG or PDF as a picture
+FADED = 0.35
+
+
+class Area(NamedTuple):
+    name: str
+    face: str
+    thickness: float = 1.0  # as a share of its lane
+    hatch: str | None = None
+    edge: str = "white"  # also the hatch's colour
+    layer: float = 2
+
+
+class Mark(NamedTuple):
+    name: str
+    shape: str | Path
+    face: str
+    edge: str
+    size: float = 6.5
+    layer: float = 5
+
+
+class Stroke(NamedTuple):
+    name: str
+    colour: str
+    width: float
+    dashes: Any = "solid"
+    layer: float = 4
+
+
+def _strokes(*lines: list[tuple[float, float]], ring: bool = False) -> Path:
+    return Path.make_compound_path(*([Path.unit_circle()] if ring else []), *(Path(line) for line in lines))
+
+
+_BARS = {
+    segments.UPSTREAM: (GREY, 0.2),
+    segments.HELD: ("#F3E0EB", 0.42, "|||||", PURPLE),
+    segments.SLOT: ("#FBE3B0", 0.5, "//////", ORANGE),
+    segments.SYNC: ("#DDF0FB", 0.5, "\\" * 6, SKY),
+    segments.RETRY: ("white", 0.32, "......", RED),
+    segments.SUSPENDED: ("white", 0.5, "++++", PURPLE),
+    segments.RUN: (BLUE, 0.72, None, "white", 3),
+    segments.FAILED: (RED, 0.72, "xxxx", "white", 3),
+    segments.KILLED: (INK, 0.72, "||||", "white", 3),
+}
+_MARKS = {
+    segments.FAILED: ("X", RED, "white", 8.5),
+    segments.KILLED: ("s", INK, "white", 7.0),
+    segments.SUSPENDED: (_strokes([(-0.4, -1), (-0.4, 1)], [(0.4, -1), (0.4, 1)]), "none", PURPLE),
+    segments.DRY_RUN: ("o", "white", BLUE, 5.5),
+    segments.INACTIVE: ("s", "white", MUTED, 5.0),
+    segments.SKIPPED: (">", "white", MUTED),
+    segments.MISSED: (_strokes([(-0.7, -0.7), (0.7, 0.7)], ring=True), "white", RED),
+    segments.BLOCKED: (_strokes([(-0.55, 0), (0.55, 0)], ring=True), INK, "white", 8.5),
+    segments.FORCED: (_strokes([(-1, 0), (-0.3, -0.8), (1, 1)]), "none", GREEN),
+}
+BARS = {kind: Area(KIND_NAMES[kind], *look) for kind, look in _BARS.items()}  # type: ignore[arg-type]
+MARKS = {kind: Mark(KIND_NAMES[kind], *look) for kind, look in _MARKS.items()}  # type: ignore[arg-type]
+DEADLINES = {
+    outcomes.MET: Mark("deadline met", "D", "white", GREEN, 5),
+    outcomes.AT_RISK: Mark("deadline at risk", "d", ORANGE, INK, 6),
+    outcomes.LATE: Mark("deadline missed", "D", RED, INK, 6, 6),
+}
+DUE = Mark("due", "v", INK, "none", 5, 4.5)
+WORKFLOW = Area("workflow", "#7FB2D3", 0.42, layer=3)
+OUTAGE = Area("outage", "#E9ECF0", hatch="///", edge="#C3CAD2", layer=0.8)
+STOP = Area("stopped", "#FAEFF5", hatch="...", edge="#DFA9C7", layer=0.9)
+TURNAROUND = Stroke("turnaround", MUTED, 1.0, (0, (4, 2)), 1.8)
+DEPENDENCY = Stroke("dependency", "#48525E", 0.7)
+CRITICAL = Stroke("", INK, 1.5, layer=4.2)
+HIGHLIGHT = Area("critical path", YELLOW, edge=INK, layer=1.9)
+CAPACITY = Stroke("slots in the pool", INK, 1.0, (0, (3, 1.5)))
+
+
+class Pen:
+    """Draws on one panel, many things at a time, and enters in the legend what it has drawn. x is in instants."""
+
+    def __init__(self, sheet: Sheet, axes: Axes) -> None:
+        self.axes, self._legend = axes, sheet.legend
+
+    def boxes(self, look: Area, left: Any, right: Any, top: Any, bottom: Any, **options: Any) -> None:
+        left, right, top, bottom = np.broadcast_arrays(left, right, top, bottom)
+        corners = np.stack([[left, left, right, right], [top, bottom, bottom, top]]).transpose(2, 1, 0)
+        self.areas(look, corners, **options)
+
+    def areas(self, look: Area, outlines: Any, *, faded: bool = False, border: Any = 0.0) -> None:
+        if not len(outlines):
+            return
+        paint: dict[str, Any] = {"facecolor": look.face, "edgecolor": look.edge, "hatch": look.hatch}
+        areas = PolyCollection(_placed(outlines), linewidths=border, zorder=look.layer, label=look.name, **paint)
+        areas.set(alpha=FADED if faded else None, rasterized=len(outlines) > MOST_VECTORS)
+        self.axes.add_collection(areas, autolim=False)
+        if look.name and (look.name not in self._legend or isinstance(self._legend[look.name], Line2D)):
+            self._legend[look.name] = Patch(linewidth=0.4, **paint)
+
+    def marks(self, look: Mark, x: Any, y: Any, *, scale: float = 1.0, faded: bool = False) -> None:
+        if not len(x):
+            return
+        paint: dict[str, Any] = {"marker": look.shape, "mfc": look.face, "mec": look.edge, "linestyle": "none"}
+        paint["mew"] = 0.7 if look.edge in ("white", INK) else 1.2
+        marks = Line2D(place(x), y, markersize=look.size * scale, zorder=look.layer, label=look.name, **paint)
+        marks.set(alpha=FADED if faded else None, rasterized=len(x) > MOST_VECTORS)
+        self.axes.add_artist(marks)
+        self._legend.setdefault(look.name, Line2D([], [], markersize=look.size, **paint))
+
+    def lines(self, look: Stroke, lines: Any) -> None:
+        if not len(lines):
+            return
+        paint: dict[str, Any] = {"color": look.colour, "linewidth": look.width, "linestyle": look.dashes}
+        collection = LineCollection(_placed(lines), zorder=look.layer, label=look.name, **paint)
+        self.axes.add_collection(collection, autolim=False)
+        if look.name:
+            self._legend.setdefault(look.name, Line2D([], [], **paint))
+
+
+def _placed(shapes: Any) -> Any:
+    scale = np.array([place(1), 1])
+    return shapes * scale if isinstance(shapes, np.ndarray) else [np.asarray(shape) * scale for shape in shapes]

@@ -1,0 +1,132 @@
+"""Pools over time: slots in use against slots provided, and under them the queue."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from simsched.report import segments
+from simsched.report.charts import looks
+from simsched.report.charts.fonts import fitted, width_of
+from simsched.report.charts.incidents import draw_outages
+from simsched.report.charts.levels import FINEST, Level
+from simsched.report.charts.looks import Pen
+from simsched.report.charts.sheet import LABEL, MARGIN, SMALL, Sheet, Window
+from simsched.report.charts.style import GREY, MUTED, styled
+from simsched.report.charts.time_axis import span_words
+from simsched.report.selection import Patterns, When, bounds, matching
+from simsched.results.phrases import counted, share, span
+from simsched.results.pool_use import NO_LIMIT, Stays
+from simsched.results.tables import Tables
+from simsched.scenario import DAY, MINUTE
+
+MOST_POOLS = 12
+LABEL_ROOM, TICK_ROOM = 1.15, 0.7
+QUEUE_SHARE = 0.6  # of the height that the slots take
+IN_USE = looks.BARS[segments.RUN]._replace(name="", face="#5FA2CC")
+QUEUE = looks.BARS[segments.SLOT]
+
+
+class PoolLevels:
+    """One pool between two instants, the padding's instances included."""
+
+    def __init__(self, result: Tables, name: str, begin: int, end: int) -> None:
+        self.name, number = name, result.pool_use.names.index(name)
+        running, queueing = (
+            Stays._make(column[stays.pool == number] for column in stays)
+            for stays in (result.pool_use.running, result.pool_use.queueing)
+        )
+        self.in_use = Level.of(running.begin, running.end, running.slots, begin, end)
+        self.queue = Level.of(queueing.begin, queueing.end, 1, begin, end)
+        sizes = {max(time, begin): slots for time, slots in result.trace.slots[name] if time < end}
+        sizes = sizes or {begin: result.trace.slots[name][0][1]}
+        values = np.array([NO_LIMIT if slots is None else slots for slots in sizes.values()])
+        self.slots = Level(np.array([begin, *list(sizes)[1:], end]), values)
+
+    @property
+    def pressure(self) -> tuple[float, float]:
+        whole = self.slots.edges[[0, -1]]
+        return self.queue.totals(whole)[0], self.in_use.totals(whole)[0]
+
+
+@styled()
+def pool_chart(result: Tables, *, pool: Patterns = None, begin: When = None, end: When = None) -> Figure:
+    """Each pool's use, size and queue, over the whole horizon unless told otherwise. `pool` takes names or globs."""
+    names, zone = matching(pool, result.scenario.pools, "pool"), result.scenario.timezone
+    since, until = bounds(result.scenario, begin, end)
+    if since is None:
+        since = result.pool_use.begin if until is None or until > result.pool_use.begin else until - DAY
+    if until is None:
+        until = result.pool_use.end if result.pool_use.end > since else since + DAY
+    subtitle = f"Pool use and queues, {span_words(since, until, zone)} ({zone.key})"
+    sheet = Sheet(result, subtitle, left=label_room(names), right=TICK_ROOM)
+    if not names:
+        return sheet.say("The scenario has no pools.")
+    height = min(max(7 / len(names), 1.0), 3.0)
+    draw_pools(sheet, Window(since, until, sheet.inches), result, names, height=height, most=MOST_POOLS)
+    return sheet.finish()
+
+
+def label_room(names: list[str]) -> float:
+    return min(max([LABEL_ROOM, *(width_of(name, LABEL) * 1.15 + 0.15 for name in names)]), 2.2)
+
+
+def draw_pools(
+    sheet: Sheet, window: Window, result: Tables, names: list[str], *, height: float, most: int, heading: bool = False
+) -> None:
+    """A panel for each pool, or for the `most` with the most queueing."""
+    pools = [PoolLevels(result, name, window.begin, window.end) for name in names]
+    if len(pools) > most:
+        busiest = sorted(pools, key=lambda pool: pool.pressure, reverse=True)[:most]
+        pools = [pool for pool in pools if pool in busiest]
+        left_out = counted(len(names) - most, "pool")
+        sheet.notes.append(f"Left out: {left_out} with less queueing; see them with --chart pools --pool GLOB.")
+    for pool in pools:
+        title = (
+            "Pools: slots in use by all tasks, and below the line the queue" if heading and pool is pools[0] else None
+        )
+        pen = Pen(sheet, sheet.time_panel(window, height, title))
+        _draw_pool(sheet, pen, pool, height, IN_USE if heading else IN_USE._replace(name="slots in use"))
+        draw_outages(pen, window, result.history)
+    step = (window.end - window.begin) / FINEST
+    if step > 5 * MINUTE and any(len(pool.in_use.values) > FINEST for pool in pools):
+        minutes = span(round(step / MINUTE) * MINUTE)
+        sheet.notes.append(f"A busy pool is drawn at its highest in each {minutes}; --from and --to show it closer.")
+
+
+def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: looks.Area) -> None:
+    """The queue has its own scale, since it may be a hundred times the pool."""
+    axes, longest = pen.axes, pool.queue.peak
+    top = max(pool.in_use.peak, pool.slots.peak, 1)
+    scale = -min(top * QUEUE_SHARE / max(longest, 1), 1)
+    axes.set_ylim(min(longest * scale * 1.08, 0), top * 1.08)
+    pen.areas(in_use, [pool.in_use.outline(0, 1)])
+    pen.areas(QUEUE, [pool.queue.outline(0, scale)] if longest else [], border=0.5)
+    corners = np.column_stack([np.repeat(pool.slots.edges, 2)[1:-1], np.repeat(pool.slots.values, 2)]).astype(float)
+    corners[corners[:, 1] == NO_LIMIT, 1] = np.nan
+    pen.lines(looks.CAPACITY, [corners] if (pool.slots.values != NO_LIMIT).any() else [])
+    axes.axhline(0, color=GREY, linewidth=0.6, zorder=3.5)
+
+    per_inch = np.ptp(axes.get_ylim()) / height
+    ticks = {0.0: "0"} if height > 1 or not longest else {}
+    for peak, factor, unit in ((top, 1.0, counted(top, "slot")), (longest, scale, f"{longest:,} queued")):
+        between = MaxNLocator(4, integer=True).tick_values(0, peak) if height > 1.5 and peak else []
+        ticks |= {n * factor: f"{n:,.0f}" for n in between if n > 0 and (peak - n) * abs(factor) > 0.15 * per_inch}
+        ticks |= {peak * factor: unit} if peak else {}
+    axes.yaxis.tick_right()
+    axes.set_yticks(list(ticks), list(ticks.values()), size=SMALL)
+    axes.spines[["left", "bottom"]].set_visible(False)
+
+    x, room = (MARGIN - sheet.left) / sheet.inches, sheet.left - MARGIN
+    name = fitted(pool.name, LABEL, room / 1.15 - 0.05)
+    axes.text(x, 1, name, transform=axes.transAxes, size=LABEL, weight="bold", va="top")
+    axes.text(x, 1 - 0.17 / height, _figures(pool), transform=axes.transAxes, size=SMALL, c=MUTED, va="top")
+
+
+def _figures(pool: PoolLevels) -> str:
+    whole = pool.slots.edges[[0, -1]]
+    lines = [f"peak {pool.in_use.peak:,} in use"]
+    if (pool.slots.values == NO_LIMIT).any():
+        lines.append("no limit")
+    elif provided := pool.slots.totals(whole)[0]:
+        lines.append(f"{share(pool.in_use.totals(whole)[0], provided)} used here")
+    return "\n".join(lines)
