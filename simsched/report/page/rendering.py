@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from simsched.report.page.packing import Json
@@ -42,9 +43,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["cells"] = readable_cells
+    environment.filters["alignment"] = _alignment
     environment.globals["zip"] = zip
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
+
+
+def _alignment(column: pd.Series) -> str:
+    """The class of a column's cells. Shares, such as 40%, come as text."""
+    if column.dtype.kind == "M":
+        return "time"
+    is_figure = column.dtype.kind in "iufm" or column.astype(str).str.fullmatch(r"[<>]?[\d,]*%?|unlimited").all()
+    return "number" if is_figure else "text"
 
 
 def _asset(name: str) -> str:

@@ -52,6 +52,12 @@ class Clock {
     return sameDay ? this.time(time) : `${this.day(time)} ${this.time(time)}`;
   }
 
+  /** 02:00 to 02:30 (30m) */
+  stretch(begin, end, beside) {
+    const from = this.moment(begin, beside);
+    return end > begin ? `${from} to ${this.moment(end, begin)} (${spanText(end - begin)})` : from;
+  }
+
   /** The instants at which the wall clock shows round times, about `least` apart or more. */
   ticks(begin, end, least) {
     const step = TICK_STEPS.find((one) => one >= least) ?? least;

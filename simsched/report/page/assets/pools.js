@@ -1,0 +1,87 @@
+// Each pool's use against its size, and its queue under that.
+
+const POOL_HEIGHT = 88, USE_HEIGHT = 46, QUEUE_HEIGHT = 22, POOL_GAP = 12;
+const USE_COLOUR = "#9CC7E4";
+
+class Pools extends Strip {
+  constructor(scroller, view, pools) {
+    super(scroller, view);
+    Object.assign(this, pools, { height: pools.names.length * POOL_HEIGHT });
+    const highest = (values, pool) => values.subarray(...this.changesOf(pool)).reduce((most, one) => (one > most ? one : most), 0);
+    this.tops = pools.names.map((_, pool) => ({
+      use: Math.max(highest(this.inUse, pool), highest(this.slots, pool)),
+      queue: highest(this.waiting, pool),
+    }));
+  }
+
+  changesOf(pool) {
+    return [this.starts[pool], this.starts[pool + 1]];
+  }
+
+  inView() {
+    return range(Math.floor(this.top / POOL_HEIGHT), Math.min(Math.ceil(this.bottom / POOL_HEIGHT), this.names.length));
+  }
+
+  paintLabels(pen) {
+    const right = this.view.left - LABEL_PADDING;
+    for (const pool of this.inView()) {
+      const top = pool * POOL_HEIGHT + POOL_GAP, { use, queue } = this.tops[pool];
+      Object.assign(pen, { fillStyle: INK, textAlign: "left", font: `600 ${FONT}` });
+      pen.fillText(fitted(pen, this.names[pool], right - LABEL_PADDING), LABEL_PADDING, top + 8);
+      Object.assign(pen, { fillStyle: MUTED, font: FONT });
+      pen.fillText(`slots, 0 to ${figure(use)}`, LABEL_PADDING, top + 26);
+      pen.fillText(queue ? `queue, 0 to ${figure(queue)}` : "no queue", LABEL_PADDING, top + USE_HEIGHT + 16);
+    }
+  }
+
+  paint(pen) {
+    const { view } = this;
+    for (const pool of this.inView()) {
+      const useBase = pool * POOL_HEIGHT + POOL_GAP + USE_HEIGHT, queueBase = useBase + 4 + QUEUE_HEIGHT;
+      const useScale = USE_HEIGHT / (this.tops[pool].use || 1), queueScale = QUEUE_HEIGHT / (this.tops[pool].queue || 1);
+      const column = (colour, x, base, height) => {
+        pen.fillStyle = colour;
+        if (height) pen.fillRect(x, base, 1, -Math.max(height, 1));
+      };
+      for (const { x, slots, inUse, waiting } of this.peaks(pool)) {
+        column(USE_COLOUR, x, useBase, inUse * useScale);
+        column(ORANGE, x, queueBase, waiting * queueScale);
+        if (slots >= 0) column(INK, x, useBase - slots * useScale, 1);
+      }
+      pen.fillStyle = GREY;
+      for (const base of [useBase, queueBase]) pen.fillRect(view.left, base, view.right - view.left, 1);
+    }
+    pen.globalCompositeOperation = "destination-over";
+    this.paintBackdrop(pen);
+  }
+
+  /** The highest levels under each pixel, so that no peak is lost however far out the view is. */
+  *peaks(pool) {
+    for (let x = this.view.left; x < this.view.right; x++) {
+      const levels = this.peakAt(pool, x);
+      if (levels) yield { x, ...levels };
+    }
+  }
+
+  peakAt(pool, x) {
+    const [first, end] = this.changesOf(pool), from = this.view.timeAt(x), until = this.view.timeAt(x + 1);
+    if (from >= this.until || !(until > this.time[first]) || first === end) return null;
+    const levels = { slots: -Infinity, inUse: 0, waiting: 0 };
+    for (let k = Math.max(lastAtMost(this.time, from, first, end), first); k < end && this.time[k] < until; k++) {
+      levels.slots = Math.max(levels.slots, this.slots[k]);
+      levels.inUse = Math.max(levels.inUse, this.inUse[k]);
+      levels.waiting = Math.max(levels.waiting, this.waiting[k]);
+    }
+    return levels;
+  }
+
+  describe(x, y) {
+    const pool = Math.min(Math.floor(y / POOL_HEIGHT), this.names.length - 1);
+    if (x < this.view.left) return [this.names[pool]];
+    const levels = this.peakAt(pool, x);
+    if (!levels) return undefined;
+    const size = levels.slots >= 0 ? ` of ${figure(levels.slots)}` : "";
+    const time = this.view.clock.moment(Math.floor(this.view.timeAt(x) / SECOND) * SECOND);
+    return [this.names[pool], time, `${figure(levels.inUse)}${size} in use, ${figure(levels.waiting)} waiting`];
+  }
+}

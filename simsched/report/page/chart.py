@@ -1,0 +1,132 @@
+"""The data behind the page's Gantt chart and pool charts."""
+
+import numpy as np
+import pandas as pd
+
+from simsched.engine.states import NOBODY, STATE_NAMES
+from simsched.plan.arrays import Ints, begins_group, starts_of
+from simsched.report.page.packing import Json, clock, packed, packed_times
+from simsched.report.page.stories import ROLES, starters_of, stories_of
+from simsched.report.segments import KIND_NAMES, due_of, is_step, segments_of
+from simsched.report.selection import GROUPINGS, Selection, rows_of
+from simsched.results.history import NEVER, History
+from simsched.results.outcomes import VERDICTS
+from simsched.results.pool_use import Levels
+from simsched.results.tables import Tables
+
+MOST_INSTANCES = 150_000
+MOST_CHANGES_OF_STATE = 1_500_000  # an instance can have any number of attempts
+MOST_POOL_CHANGES = 400_000
+
+
+def fitting(history: History, instances: Ints) -> Ints:
+    """The first of some instances, as many as a page can hold."""
+    instances = instances[:MOST_INSTANCES]
+    sizes = history.starts[instances + 1] - history.starts[instances]
+    return instances[starts_of(sizes)[:-1] < MOST_CHANGES_OF_STATE]
+
+
+def chart_data(result: Tables, drawn: Selection, known: Ints, by: str) -> Json:
+    """`known` are all the instances that the page can tell of; they begin with those that are drawn."""
+    history, outcomes = result.history, result.outcomes
+    segments, due = segments_of(history, known), due_of(history, known)
+    stories = stories_of(result, segments)
+    words, sentences = pd.factorize(stories.words)
+    begin, end = _bounds(result, drawn)
+    times = np.concatenate([[begin, end], due, segments.begin, segments.end, outcomes.deadline[known]])
+    times = times[times != NEVER]
+
+    def places(others: Ints) -> Json:
+        """NaN for nobody, and -1 for one that the page does not know."""
+        return packed(np.where(others == NOBODY, np.nan, pd.Index(known).get_indexer(pd.Index(others))))
+
+    return {
+        "clock": clock(times.min(), times.max(), result.scenario.timezone),
+        "begin": begin,
+        "end": end,
+        "by": by,
+        "groupings": {one: _grouping(history, drawn.instances, one) for one in dict.fromkeys((*GROUPINGS, by))},
+        "names": {
+            "tasks": list(history.plan.order),
+            "kinds": KIND_NAMES,
+            "states": STATE_NAMES,
+            "verdicts": VERDICTS,
+            "roles": ROLES,
+            "sentences": sentences.tolist(),
+        },
+        "drawn": {"first": packed(drawn.first), "last": packed(drawn.last)},
+        "instances": {
+            "task": packed(history.task[known]),
+            "due": packed(due),
+            "isStep": packed(is_step(history, known)),
+            "starter": places(starters_of(history, known)),
+            "status": packed(history.status[known]),
+            "end": packed_times(outcomes.end[known]),
+            "deadline": packed_times(outcomes.deadline[known]),
+            "verdict": packed(outcomes.verdict[known]),
+            "starts": packed(starts_of(np.bincount(segments.owner, minlength=len(known)))),
+        },
+        "segments": {
+            "kind": packed(segments.kind),
+            "begin": packed(segments.begin),
+            "length": packed(segments.end - segments.begin),
+            "words": packed(words),
+            "holder": places(stories.holder),
+            "role": packed(stories.role),
+        },
+        "outages": [[int(down), int(up)] for down, up in history.trace.outages if down < end and up > begin],
+        "turnarounds": _turnarounds(history, begin, end),
+        "pools": _pools(result, begin, end),
+    }
+
+
+def _bounds(result: Tables, drawn: Selection) -> tuple[int, int]:
+    """Those asked for; or else around all that is drawn."""
+    horizon = result.history.plan.horizon
+    times = np.concatenate([drawn.first, drawn.last, result.outcomes.deadline[drawn.instances]])
+    times = times[times != NEVER] if len(times) else np.array([horizon.begin, horizon.end])
+    begin = int(times.min()) if drawn.begin is None else drawn.begin
+    end = int(times.max()) if drawn.end is None else drawn.end
+    return min(begin, end) if drawn.begin is None else begin, max(begin, end) if drawn.end is None else end
+
+
+def _grouping(history: History, instances: Ints, by: str) -> Json:
+    rows = rows_of(history, instances, by)
+    return {"names": rows.names, "labels": rows.labels, "depths": rows.depths, "row": packed(rows.row)}
+
+
+def _turnarounds(history: History, begin: int, end: int) -> list[tuple[int, list[str]]]:
+    objects: dict[int, list[str]] = {}
+    for period in history.trace.periods:
+        if period.turnaround is not None and begin <= period.turnaround <= end:
+            objects.setdefault(int(period.turnaround), []).append(period.schedule_object)
+    return sorted(objects.items())
+
+
+def _pools(result: Tables, begin: int, end: int) -> Json:
+    use = result.pool_use
+    levels = use.levels
+    superseded = np.roll((levels.time <= begin) & ~begins_group(levels.pool), -1)
+    levels = Levels._make(column[~superseded & (levels.time <= end)] for column in levels)
+    step = 0
+    if len(levels.time) > MOST_POOL_CHANGES:
+        step = (end - begin) // max(MOST_POOL_CHANGES // (2 * len(use.names)), 1) + 1
+        levels = _peaks(levels, (levels.time - begin) // step)
+    return {
+        "names": use.names,
+        "until": int(use.end),
+        "step": step,
+        "starts": packed(starts_of(np.bincount(levels.pool, minlength=len(use.names)))),
+        "time": packed(levels.time),
+        "slots": packed(np.where(levels.slots < 0, np.nan, levels.slots)),
+        "inUse": packed(levels.in_use),
+        "waiting": packed(levels.waiting),
+    }
+
+
+def _peaks(levels: Levels, stretch: Ints) -> Levels:
+    """Two rows for each stretch of time: the highest levels in it, and those that it leaves behind."""
+    firsts = np.flatnonzero(begins_group(levels.pool, stretch))
+    lasts = np.append(firsts[1:], len(stretch)) - 1
+    highest = Levels._make(np.maximum.reduceat(column, firsts) for column in levels)._replace(time=levels.time[firsts])
+    return Levels._make(np.ravel([high, column[lasts]], "F") for high, column in zip(highest, levels, strict=True))

@@ -1,0 +1,105 @@
+"""The pages of one run: the whole report, the Gantt chart alone, and the summary for a notebook."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simsched.plan.arrays import Ints
+from simsched.report.page.chart import chart_data, fitting
+from simsched.report.page.packing import Json, packed, packed_table
+from simsched.report.page.rendering import render, write_page
+from simsched.report.page.stories import with_holders
+from simsched.report.segments import extents_of
+from simsched.report.selection import Patterns, Selection, When, select
+from simsched.results.history import History
+from simsched.results.outcomes import NO_DEADLINE
+from simsched.results.phrases import moment
+from simsched.results.summary import summarize
+from simsched.results.tables import Tables
+
+SCRIPTS = ("looks.js", "view.js", "strip.js", "rows.js", "gantt.js", "pools.js", "story.js", "run.js")
+SUMMARY_ROWS, NOTEBOOK_ROWS = 8, 5
+MOST_DEADLINES = 10_000
+DEADLINE_COLUMNS = ["task", "scheduled", "deadline", "end", "deadline_status", "late_by", "status", "reason"]
+
+
+def write_report(result: Tables, path: str | os.PathLike[str]) -> None:
+    """The summary, a Gantt chart to explore, the pools and the tables."""
+    history = result.history
+    drawn = fitting(history, history.reported)
+    owing = _worst_deadlines_first(result)
+    worst = owing[:MOST_DEADLINES]
+    known = with_holders(result, np.append(drawn, history.reported[worst[worst >= len(drawn)]]))
+    deadlines = result.timing[DEADLINE_COLUMNS].iloc[worst]
+    tables = [
+        _table("deadlines", deadlines, len(owing), "worst", pd.Index(known).get_indexer(history.reported[worst])),
+        _table("timing", result.timing.iloc[: len(drawn)], len(result.timing), "first", np.arange(len(drawn))),
+        *(packed_table(name, _filled(getattr(result, name))) for name in ("tasks", "pools", "periods", "timetables")),
+    ]
+    selection = Selection(drawn, *extents_of(history, drawn), None, None)
+    data = {"chart": chart_data(result, selection, known, "task"), "tables": [one for one in tables if one["rows"]]}
+    notice = _left_out(history, drawn, len(history.reported))
+    write_page(path, "run.html", SCRIPTS, data, notice=notice, **_summary(result, SUMMARY_ROWS))
+
+
+def write_gantt_page(
+    result: Tables,
+    path: str | os.PathLike[str],
+    *,
+    tasks: Patterns = None,
+    begin: When = None,
+    end: When = None,
+    by: str | None = None,
+) -> None:
+    """The report's charts alone, for some tasks or some of the time."""
+    chosen = select(result.history, tasks=tasks, begin=begin, end=end)
+    drawn = fitting(result.history, chosen.instances)
+    chart = chart_data(result, chosen.only(np.arange(len(drawn))), with_holders(result, drawn), by or "task")
+    notice = _left_out(result.history, drawn, len(chosen.instances))
+    values = _summary(result, 0) | {"sections": []}
+    write_page(path, "run.html", SCRIPTS, {"chart": chart, "tables": []}, notice=notice, **values)
+
+
+def notebook_html(result: Tables) -> str:
+    """A fragment with no script, which takes the notebook's own styles."""
+    return render("notebook.html", **_summary(result, NOTEBOOK_ROWS))
+
+
+def _summary(result: Tables, rows: int) -> dict[str, Any]:
+    summary = summarize(result, rows)
+    return {
+        "title": summary.title,
+        "facts": summary.facts,
+        "sections": summary.sections,
+        "made": summary.provenance,
+        "warnings": result.warnings,
+        "zone": result.scenario.timezone.key,
+    }
+
+
+def _worst_deadlines_first(result: Tables) -> Ints:
+    """Rows of the timing table."""
+    outcomes, reported = result.outcomes, result.history.reported
+    rows = np.flatnonzero(outcomes.verdict[reported] != NO_DEADLINE)
+    owing = reported[rows]
+    to_spare = np.where(outcomes.ended_well[owing], outcomes.deadline[owing] - outcomes.end[owing], 0)
+    return rows[np.lexsort((to_spare, -outcomes.verdict[owing].astype(np.int8)))]
+
+
+def _table(name: str, rows: pd.DataFrame, size: int, which: str, instances: Ints) -> Json:
+    """A table whose rows are instances, each with its place among those that the chart knows."""
+    note = f"Only the {which} {len(rows):,} of {size:,} rows are on this page. The timing table's CSV file has all."
+    return packed_table(name, _filled(rows), note if len(rows) < size else None) | {"instances": packed(instances)}
+
+
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.dropna(axis="columns", how="all")
+
+
+def _left_out(history: History, drawn: Ints, size: int) -> str | None:
+    if len(drawn) == size:
+        return None
+    until = moment(int(history.instances.scheduled[drawn[-1]]), history.scenario.timezone)
+    return f"The chart holds only the first {len(drawn):,} of {size:,} instances, due up to {until}."
