@@ -5,7 +5,7 @@ from heapq import heappush
 from typing import Any, TypeVarTuple
 
 import simpy
-from simpy.events import NORMAL, EventPriority
+from simpy.events import NORMAL
 
 # The order within an instant. SimPy gives timeouts priority 1, so runs end first.
 RUNS_END, OVERRUNS, CAPACITY, TURNAROUNDS, CATCHING_UP, COMMANDS, FALLING_DUE = range(1, 8)
@@ -21,7 +21,7 @@ class Clock(simpy.Environment):
     def __init__(self) -> None:
         super().__init__(DAWN)
         self.time = DAWN  # `now`, without the cost of a property
-        self.agenda = self._queue
+        self.agenda: list[Any] = self._queue
         self.routine = 0  # how many events on the agenda are no reason to go on
 
     def alarm(self, time: int, phase: int, *, routine: bool = False) -> simpy.Event:
@@ -29,14 +29,15 @@ class Clock(simpy.Environment):
 
         A routine alarm, such as for a window that opens every day for ever, does not keep the simulation going.
         """
-        alarm = Alarm(self, phase, max(time - self.time, 0))
+        alarm = Gate(self)
         if routine:
             self.routine += 1
             alarm.callbacks.append(self._routine_done)
+        heappush(self.agenda, (time if time > self.time else self.time, phase, next(self._eid), alarm))
         return alarm
 
     def call(self, time: int, phase: int, action: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
-        self.alarm(time, phase).callbacks.append(lambda _: action(*arguments))  # type: ignore[arg-type]
+        self.alarm(time, phase).callbacks.append(lambda _: action(*arguments))
 
     def opening(self, gate: "Gate", delay: int, value: int) -> "Gate":
         """Set a gate to open by itself, as a timeout would."""
@@ -48,24 +49,16 @@ class Clock(simpy.Environment):
         self.routine -= 1
 
 
-class Alarm(simpy.Event):
-    """A timeout with a priority."""
-
-    _ok, _value = True, None
-
-    def __init__(self, clock: Clock, phase: int, delay: int) -> None:
-        super().__init__(clock)
-        clock.schedule(self, EventPriority(phase), delay)
-
-
 class Gate(simpy.Event):
     """The event at which one process waits, again and again: for its next instance, and for each run to end.
 
     Making no new event for each wait, and sparing the agenda when a process's turn has come, is much of the
-    engine's speed.
+    engine's speed. Alarms are gates too: SimPy's loop is quicker when all events are of one class.
     """
 
-    _ok = True
+    def __init__(self, clock: Clock) -> None:
+        self.env, self.callbacks = clock, []
+        self._ok, self._value = True, None
 
     def open(self, value: int) -> None:
         """Resume the process at once. A gate that was set to open later must not be used again."""

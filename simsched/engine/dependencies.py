@@ -13,6 +13,7 @@ from simsched.engine.states import (
     MISSED,
     NOBODY,
     PASSED_OVER,
+    SUCCEEDED,
     WAITING_UPSTREAM,
 )
 from simsched.plan.graph import Graph
@@ -42,6 +43,7 @@ class Dependencies:
         self.waits: list[int] = graph.waits.tolist()
         self._graph, self._state = graph, state
         self._starts, self._dependants = array("i", graph.starts.tobytes()), array("i", graph.dependants.tobytes())
+        self._needs = graph.needs.data
         handled = self._upstream_of_edges(FAILURE)[0].tolist()
         self._open: dict[int, list[Edge] | None] = dict.fromkeys(handled)
 
@@ -55,6 +57,8 @@ class Dependencies:
             edges, self._open[node] = self.open_edges(node), []
             for dependant, need in edges:
                 self._judge(node, status, by, dependant, need)
+            if status <= INACTIVE:
+                del self._open[node]  # it will not end again
             return
         waits, ready = self.waits, self.ready
         for dependant in self._dependants[self._starts[node] : self._starts[node + 1]]:
@@ -64,7 +68,10 @@ class Dependencies:
 
     def link(self, upstream: int, dependant: int, need: int) -> None:
         self.waits[dependant] += 1
-        self._judge(upstream, self._state[upstream], upstream, dependant, need)
+        if self._state[upstream] < SUCCEEDED:
+            self.open_edges(upstream).append((dependant, need))
+        else:
+            self._judge(upstream, self._state[upstream], upstream, dependant, need)
 
     def unlink(self, instance: int) -> None:
         self.waits[instance], self._open[instance] = 0, []
@@ -73,9 +80,8 @@ class Dependencies:
         """The edges of a node that has not ended well."""
         edges = self._open.get(node)
         if edges is None:
-            first, end = self._starts[node], self._starts[node + 1]
-            needs = self._graph.needs[first:end].tolist()
-            edges = self._open[node] = list(zip(self._dependants[first:end], needs, strict=True))
+            planned = range(self._starts[node], self._starts[node + 1])
+            edges = self._open[node] = [(self._dependants[k], self._needs[k]) for k in planned] if planned else []
         return edges
 
     def _judge(self, node: int, status: int, by: int, dependant: int, need: int) -> None:

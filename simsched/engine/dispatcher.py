@@ -78,6 +78,8 @@ class Dispatcher:
         else:
             return
         pool, places, slots, tickets = line.pool, line.places, line.slots, self.tickets
+        if self.paused and pool is not self._elsewhere:
+            return
         start, batch = self.start, AT_A_TIME
         while places and pool.free >= slots:
             if not batch or (rival is not None and rival < places[0]):
@@ -190,7 +192,7 @@ class Dispatcher:
         route = self._routes[instance]
         demand = route.demand
         wants_slots = self._wants_slots(place)
-        lacking = wants_slots and next((one for one in (line, *demand.lines) if not self._may_take(one, place)), None)
+        lacking = self._lacking(place, line, demand) if wants_slots else None
         if lacking is not line:
             self.stirred.add(line)
         if lacking:
@@ -213,13 +215,19 @@ class Dispatcher:
         if not parallel.free:
             self.stirred.update(line for pool in parallel.strict_pools for line in pool.lines)
 
-    def _may_take(self, line: Line, place: int) -> bool:
-        pool = line.pool
-        if pool.free < line.slots:
-            return False
-        for slots, claims in pool.claims.items() if pool.claims else ():
-            while claims and not self._wants_slots(claims[0]):
-                heappop(claims)
-            if claims and slots > pool.free and claims[0] < place:
-                return False
-        return True
+    def _lacking(self, place: int, present: Line, demand: Demand) -> Line | None:
+        """A line whose slots are not to be had. The present one is tried first, so nobody is sent to and fro."""
+        for line in (present, *demand.lines):
+            pool = line.pool
+            if pool.free < line.slots or (pool.claims and self._is_claimed(pool, pool.claims, place)):
+                return line
+        return None
+
+    def _is_claimed(self, pool: Pool, claims: dict[int, list[int]], place: int) -> bool:
+        """Whether one who is further ahead lacks this pool's slots."""
+        for slots, places in claims.items():
+            while places and not self._wants_slots(places[0]):
+                heappop(places)
+            if places and slots > pool.free and places[0] < place:
+                return True
+        return False

@@ -12,6 +12,7 @@ from simsched.engine.controllers.checks import Checks
 from simsched.engine.controllers.due import fall_due_in_turn
 from simsched.engine.controllers.operator import Operator
 from simsched.engine.controllers.outages import Outages
+from simsched.engine.controllers.repairs import Repairs
 from simsched.engine.controllers.schedule_objects import ScheduleObjects
 from simsched.engine.controllers.timetables import Timetables
 from simsched.engine.controllers.workflows import Workflows
@@ -41,7 +42,7 @@ class Engine:
         self._operator = Operator(core, self._outages)
         self._submitted = 0
         self._idle_events: dict[int, Event] = {}
-        core.connect(Checks(core), self._workflows, self._schedule_objects)
+        core.connect(Checks(core), Repairs(core), self._workflows, self._schedule_objects)
         self._schedule_objects.start()
         core.clock.process(fall_due_in_turn(core))
         core.clock.alarm(plan.simulated.end, FALLING_DUE)  # windows and periods are followed at least so far
@@ -74,7 +75,7 @@ class Engine:
         agenda, ripples, turns = clock.agenda, core.admission.ripples, syncs.turns
         stirred, heads = dispatcher.stirred, dispatcher.heads
         while len(agenda) > clock.routine or self.next_instant() is not None:
-            clock.time = now = agenda[0][0]  # type: ignore[assignment]
+            clock.time = now = agenda[0][0]
             clock.step()
             while agenda and agenda[0][0] == now:
                 yield False
@@ -99,7 +100,8 @@ class Engine:
     def conclude(self) -> Trace:
         """Call once nothing more can happen."""
         core = self.core
-        core.clock.time = core.journal.last_time
+        if len(core.journal):
+            core.clock.time = core.journal.record(len(core.journal) - 1)[0]
         mark_blocked(core, self._workflows.live)
         return Trace(
             plan=core.plan,
@@ -148,5 +150,6 @@ class Engine:
 
 def play(plan: Plan, variation: Variation | None = None) -> Trace:
     engine = Engine(plan, variation)
-    deque(engine.play(), maxlen=0)
+    with collector_paused():
+        deque(engine.play(), maxlen=0)
     return engine.close()

@@ -20,6 +20,7 @@ class Journal:
         self.records = bytearray()
         self.subjects: dict[int, str] = {}  # by record: the sync, or which of several pools, it is about
         self._clock = clock
+        self._time_before_periods = clock.time
 
     def __len__(self) -> int:
         return len(self.records) // RECORD.itemsize
@@ -29,6 +30,7 @@ class Journal:
         self.records += pack(self._clock.time, instance, by, state, cause)
 
     def mark_period(self, run_id: int, state: int) -> None:
+        self._time_before_periods = self.last_time
         self.records += pack(self._clock.time, -run_id, NOBODY, state, NO_CAUSE)
 
     def name_subject(self, subject: str) -> None:
@@ -40,4 +42,7 @@ class Journal:
 
     @property
     def last_time(self) -> int:
-        return self.record(len(self) - 1)[0] if self.records else self._clock.time
+        """When an instance last changed. Periods do not count, since they turn over for ever."""
+        if self.records and (last := self.record(len(self) - 1))[1] >= 0:
+            return last[0]
+        return self._time_before_periods

@@ -39,6 +39,7 @@ class Route:
     line: Line  # where its instances first queue
     demand: Demand
     parallel: Parallel | None
+    has_syncs: bool
     guarded: bool  # something may stand between being ready and queueing for slots: a hold or a sync
     intricate: bool  # starting it takes more than enough free slots in one pool
     steady: int | None  # the duration, if every attempt takes that long and succeeds

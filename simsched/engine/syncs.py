@@ -61,10 +61,8 @@ class Syncs(Listener):
     def enqueue(self, instance: int, place: int, cause: int, by: int) -> None:
         """Queue for the syncs that an instance does not hold yet, and then for slots."""
         if instance not in self._to_take:
-            kept = self._taken.get(instance, ())
-            self._to_take[instance] = [
-                use for use in reversed(self._roster.job(instance).task.syncs) if use not in kept
-            ]
+            uses, kept = self._roster.job(instance).task.syncs, self._taken.get(instance)
+            self._to_take[instance] = [use for use in uses[::-1] if not kept or use not in kept]
         if self._to_take[instance]:
             self._tickets[instance] = place
             self._mark_waiting(instance, cause, by)

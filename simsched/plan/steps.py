@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from simsched.plan.jobs import Job
 from simsched.plan.links import NEEDS
+from simsched.scenario import DayClock
 
 
 class Step(NamedTuple):
     upstream: list[tuple[int, int]]  # each with what is needed of it
     dependants: list[int]
+    not_before: DayClock | None
 
 
 def steps_of(jobs: Sequence[Job], workflow: int) -> dict[int, Step]:
@@ -18,7 +20,7 @@ def steps_of(jobs: Sequence[Job], workflow: int) -> dict[int, Step]:
     for name in definitions:
         distance_of[name] = distance
         distance += jobs[workflow + distance].size
-    steps = {distance: Step([], []) for distance in distance_of.values()}
+    steps = {distance_of[name]: Step([], [], step.not_before) for name, step in definitions.items()}
     for name, step in definitions.items():
         for dependency in step.depends_on:
             steps[distance_of[name]].upstream.append((distance_of[dependency.task], NEEDS[dependency.needs]))

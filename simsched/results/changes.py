@@ -19,7 +19,7 @@ def changes_table(history: History) -> pd.DataFrame:
         return np.concatenate([of_instances, np.array(of_periods[::-1], of_instances.dtype)])
 
     in_horizon = history.is_reported | horizon.holds(history.instances.unshifted)
-    is_shown = by_number(in_horizon, [period.start < horizon.end for period in periods])
+    is_shown = by_number(in_horizon, [period.meets(horizon) for period in periods])
     shown = np.flatnonzero(is_shown[trace.records["instance"]])
     time, number, by, state, cause = (
         trace.records[name][shown] for name in ("time", "instance", "by", "state", "cause")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from simsched.engine.states import RUNNING, WAITING_SLOT
+from simsched.engine.states import BLOCKED, RUNNING, WAITING_SLOT
 from simsched.plan.arrays import Floats, Ints, begins_group, ranges, starts_of
 from simsched.results.columns import counts, spans, table, texts, times
 from simsched.results.history import NEVER, History
@@ -43,7 +43,7 @@ class PoolUse:
         self.names = list(history.scenario.pools)
         self.begin, self.end = history.plan.horizon.begin, history.plan.horizon.end
         if not history.scenario.padding_days:
-            self.end = int(history.time.max(initial=self.end))
+            self.end = int(history.time[history.state != BLOCKED].max(initial=self.end))
 
     @cached_property
     def running(self) -> Stays:

@@ -76,7 +76,7 @@ def awaited(state: int, job: Job, subject: str | None) -> str:
 def detail(state: int, cause: int, job: Job, subject: str | None, by: Job | None) -> str | None:
     """What there is to say of a change of state, beyond the state's name."""
     if cause == states.UPSTREAM:
-        return f"{by.name} did not end as it needs" if by else "it has no upstream instance that could fail"
+        return f"skipped because of how {by.name} ended" if by else "it has no upstream instance that could fail"
     if cause == states.SYNC:
         return f"sync {subject} was not free"
     if state in states.QUEUED and (state != states.WAITING_SLOT or job.task.pool):

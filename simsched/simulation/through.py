@@ -9,6 +9,7 @@ from itertools import islice
 from simsched.engine import Engine, Trace, Variation
 from simsched.plan import Limits, make_plan
 from simsched.scenario import Scenario
+from simsched.scenario.collector import collector_paused
 
 Progress = Callable[[float], object]
 
@@ -17,8 +18,9 @@ STEPS_BETWEEN_LOOKS = 16  # at the time; a step takes microseconds, or a few mil
 
 
 def run(scenario: Scenario, variation: Variation, limits: Limits | None, progress: Progress | None) -> Trace:
-    engine = prepare(scenario, variation, limits)
-    deque(_in_slices(engine, progress) if progress else engine.play(), maxlen=0)
+    with collector_paused():
+        engine = prepare(scenario, variation, limits)
+        deque(_in_slices(engine, progress) if progress else engine.play(), maxlen=0)
     return engine.close()
 
 
@@ -42,12 +44,20 @@ def prepare(scenario: Scenario, variation: Variation, limits: Limits | None) -> 
 
 
 def _in_slices(engine: Engine, progress: Progress | None) -> Iterator[None]:
-    steps, span, due = engine.play(), engine.core.plan.simulated, 0.0
-    while deque(islice(steps, STEPS_BETWEEN_LOOKS), maxlen=1):
-        if time.perf_counter() >= due:
-            if progress:
-                progress(min(max((engine.core.clock.time - span.begin) / (span.end - span.begin), 0.0), 1.0))
-            yield
-            due = time.perf_counter() + SLICE
+    steps, span = engine.play(), engine.core.plan.simulated
+    while _play_a_slice(steps):
+        if progress:
+            progress(min(max((engine.core.clock.time - span.begin) / (span.end - span.begin), 0.0), 1.0))
+        yield
     if progress:
         progress(1.0)
+
+
+@collector_paused()
+def _play_a_slice(steps: Iterator[bool]) -> bool:
+    """Play for a moment, and say whether there may be more."""
+    until = time.perf_counter() + SLICE
+    while deque(islice(steps, STEPS_BETWEEN_LOOKS), maxlen=1):
+        if time.perf_counter() >= until:
+            return True
+    return False

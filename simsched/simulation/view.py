@@ -39,7 +39,7 @@ class View:
         time, instance, by, state, cause = self._core.journal.record(record)
         if instance < 0:
             period = self._engine.periods[-instance - 1]
-            if period.start >= self._horizon.end:
+            if not period.meets(self._horizon):
                 return None
             return Change(to_datetime(time, zone), None, None, STATE_NAMES[state], None, period.schedule_object)
         if not self._is_reported(instance):

@@ -1,19 +1,18 @@
-"""Watches how runs go: runtime limits, result checks, the tasks that these start, and repairs."""
+"""Watches how runs go: runtime limits, result checks, and the tasks that these start."""
 
 import numpy as np
 
 from simsched.engine import states
-from simsched.engine.clock import OVERRUNS, RUNS_END
+from simsched.engine.clock import OVERRUNS
 from simsched.engine.core import Core
 from simsched.engine.route import Listener
-from simsched.engine.states import ENDED_BADLY, FAILED, KILLED, MAX_RUNTIME, NO_CAUSE, REPAIR, SLOTS_LOST, STATE_NAMES
+from simsched.engine.states import FAILED, KILLED, MAX_RUNTIME, NO_CAUSE, SLOTS_LOST, STATE_NAMES
 from simsched.plan.jobs import UNSCHEDULED, Job
 from simsched.plan.timeline import is_valid
 from simsched.plan.zones import day_of
 from simsched.scenario import DayClock, MaxRuntime, Percent, Task
 
 NEVER_CHECKED = frozenset({states.INACTIVE, states.DRY_RUN, states.WITHDRAWN})
-REPAIRABLE = frozenset({(FAILED, NO_CAUSE), (FAILED, SLOTS_LOST), (KILLED, MAX_RUNTIME)})
 
 
 class Checks(Listener):
@@ -24,7 +23,7 @@ class Checks(Listener):
 
     def concerns(self, job: Job) -> bool:
         task = job.task
-        return bool(task.max_runtime or task.min_runtime or task.result_check or task.repair_after is not None)
+        return bool(task.max_runtime or task.min_runtime or task.result_check)
 
     def attempt_began(self, instance: int) -> None:
         core, token = self._core, object()
@@ -45,12 +44,9 @@ class Checks(Listener):
         core = self._core
         task = core.roster.job(instance).task
         if (check := task.result_check) and status not in NEVER_CHECKED and instance not in core.lifecycle.orphans:
-            told_already = check.each_attempt and status == FAILED and (status, cause) in REPAIRABLE
+            told_already = check.each_attempt and status == FAILED and cause in (NO_CAUSE, SLOTS_LOST)
             if STATE_NAMES[status] not in check.expect and not told_already:
                 self._start(check.run, instance)
-        if task.repair_after is not None and (status, cause) in REPAIRABLE and instance not in core.lifecycle.assured:
-            attempt = core.lifecycle.attempt(instance)
-            core.clock.call(core.clock.time + task.repair_after, RUNS_END, self._repair, instance, attempt)
 
     def _limit(self, instance: int, maximum: MaxRuntime) -> int:
         core, limit = self._core, maximum.limit
@@ -63,12 +59,6 @@ class Checks(Listener):
             self._start(maximum.run, instance)
             if maximum.kill and instance not in self._core.lifecycle.assured:
                 self._core.lifecycle.interrupt(instance, KILLED, MAX_RUNTIME)
-
-    def _repair(self, instance: int, attempt: int) -> None:
-        core = self._core
-        if core.state[instance] in ENDED_BADLY and core.lifecycle.attempt(instance) == attempt:
-            core.lifecycle.assured.update(range(instance, instance + core.roster.job(instance).size))
-            core.lifecycle.revive(instance, REPAIR)
 
     def _start(self, name: str | None, by: int) -> None:
         if name is None:

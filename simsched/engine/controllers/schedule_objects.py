@@ -11,6 +11,7 @@ from simsched.engine.controllers.outages import Outages
 from simsched.engine.core import Core
 from simsched.engine.route import Listener
 from simsched.engine.states import MISSED, PLANNED, SKIPPED, STOP, SUCCEEDED, WAITING_TIME, WAITING_UPSTREAM
+from simsched.plan.horizon import Span
 from simsched.plan.jobs import Job
 from simsched.plan.periods import Periods
 from simsched.plan.zones import day_of
@@ -22,10 +23,15 @@ class Period:
     schedule_object: str
     run_id: int
     start: int
+    due_to_end: int
     members: list[int]
     turnaround: int | None = None
     end: int | None = None
     awaited: set[int] = field(default_factory=set)  # the active entries of a period that is ending
+
+    def meets(self, span: Span) -> bool:
+        """Whether it is to be current at some time in the span, as far as can be told when it starts."""
+        return self.start < span.end and (self.start >= span.begin or self.due_to_end > span.begin)
 
 
 class ScheduleObjects(Listener):
@@ -50,8 +56,8 @@ class ScheduleObjects(Listener):
     def concerns(self, job: Job) -> bool:
         return job.origin.schedule_object is not None
 
-    def open(self, name: str, members: list[int], state: int) -> Period:
-        self.periods.append(period := Period(name, len(self.periods) + 1, self._core.clock.time, members))
+    def open(self, name: str, due_to_end: int, members: list[int], state: int) -> Period:
+        self.periods.append(period := Period(name, len(self.periods) + 1, self._core.clock.time, due_to_end, members))
         self._core.journal.mark_period(period.run_id, state)
         return period
 
@@ -107,20 +113,21 @@ class ScheduleObject:
                 self._keeper.turn_over(self._current, waits=periods.definition.at_turnaround == "wait")
             self._number, self._listed = number, self._entries.next
             state = states.PERIOD_STOPPED if self._stopped else states.PERIOD_ACTIVE
-            self._current = self._keeper.open(self._name, self._entries.claim(periods, number), state)
+            members, began = self._entries.claim(periods, number), periods.start(number)
             number += 1
-            self._period_ends = periods.start(number)
-            for instance in self._current.members:
+            self._current = period = self._keeper.open(self._name, periods.start(number), members, state)
+            for instance in members:
                 if core.state[instance] == PLANNED:
-                    self._await_time(instance)
+                    lost_to_outage = core.roster.scheduled[instance] >= began  # if it is lost at all
+                    self._await_time(instance, period, states.OUTAGE if lost_to_outage else states.TIME_PASSED)
 
-    def _await_time(self, instance: int) -> None:
+    def _await_time(self, instance: int, period: Period, missed_for: int) -> None:
         core, time = self._core, self._core.roster.scheduled[instance]
-        if time < min(core.clock.time, self._period_ends):
-            core.admission.end(instance, MISSED, states.TIME_PASSED)
+        if time < core.clock.time and time < period.due_to_end:
+            core.admission.end(instance, MISSED, missed_for)
             return
         core.journal.mark(instance, WAITING_TIME)
-        if time < self._period_ends:
+        if time < period.due_to_end:
             core.clock.call(time, FALLING_DUE, self._fire, instance)
 
     def _fire(self, instance: int) -> None:
@@ -208,8 +215,8 @@ class ScheduleObject:
 
     def _modify(self, command: Modify) -> bool:
         instance = self._still_to_come(command.task)
-        if instance is None or self._periods is None:
+        if instance is None or self._periods is None or self._current is None:
             return False
         self._entries.modify(instance, command.set, self._periods, self._number)
-        self._await_time(instance)
+        self._await_time(instance, self._current, states.TIME_PASSED)
         return True

@@ -23,6 +23,7 @@ from simsched.plan.jobs import Job
 from simsched.plan.steps import Step, steps_of
 
 NO_FAULT = ENDED_WELL | {SKIPPED}
+LIVE = frozenset(range(WAITING_UPSTREAM + 1, SUCCEEDED))  # past its upstream, and not yet ended
 
 
 class Workflows(Listener):
@@ -38,34 +39,40 @@ class Workflows(Listener):
 
     def attempt_began(self, instance: int) -> None:
         core = self._core
-        if core.roster.job(instance).size == 1:
+        route = core.roster.routes[instance]
+        if route.job.size == 1:
             return
+        if route.job.name not in self._steps:
+            self._steps[route.job.name] = steps_of(core.roster.jobs, route.number)
+        layout, state = self._steps[route.job.name], core.state
         steps = self._unfinished(instance)
         afresh = instance not in core.lifecycle.reopened
-        if afresh:
-            self._prepare(instance, steps)
-        for step in steps:
+        for step in steps if state[instance + 1] != PLANNED else ():
+            if afresh:
+                core.admission.reset(step)
+                core.lifecycle.renew_retries(step)
             core.admission.lift(step, WORKFLOW)
         if afresh:
+            for step in steps:
+                self._prepare(step, instance, layout[step - instance])
             core.admission.fall_due(steps)
-        self.live[instance] = {step for step in steps if self._is_live(step)}
-        if not self.live[instance]:
+        self.live[instance] = live = {step for step in steps if state[step] in LIVE}
+        if not live:
             core.admission.ripples.append(partial(self._end_if_done, instance))
 
     def attempt_ended(self, instance: int, outcome: int) -> None:
-        core = self._core
         live = self.live.pop(instance, None)
         if live is None or outcome == SUCCEEDED:
             return
         for step in self._unfinished(instance):
-            core.admission.hold(step, WORKFLOW)
+            self._core.admission.hold(step, WORKFLOW)
         for step in sorted(live):
-            core.lifecycle.terminate(step, KILLED, WORKFLOW)
+            self._core.lifecycle.terminate(step, KILLED, WORKFLOW)
 
     def ended(self, instance: int, status: int, cause: int) -> None:
         core = self._core
-        job = core.roster.job(instance)
-        if job.size > 1 and cause == FORCE_OK:
+        job = core.roster.routes[instance].job
+        if cause == FORCE_OK and job.name in self._steps:
             for step in self._unfinished(instance):
                 core.admission.lift(step, WORKFLOW)  # no workflow will come for a step that is mended later
         if not job.workflow:
@@ -73,9 +80,11 @@ class Workflows(Listener):
         workflow = instance - job.workflow
         if (live := self.live.get(workflow)) is not None:
             live.discard(instance)
-            dependants = (workflow + distance for distance in self._layout(workflow)[job.workflow].dependants)
-            live.update(filter(self._is_live, dependants))
-            self._end_if_done(workflow)
+            for distance in self._layout(workflow)[job.workflow].dependants:
+                if core.state[workflow + distance] in LIVE:
+                    live.add(workflow + distance)
+            if not live:
+                self._end_if_done(workflow)
         elif cause == FORCE_OK:
             self._reopen(workflow)
 
@@ -87,41 +96,24 @@ class Workflows(Listener):
                 self._reopen(instance - distance)
 
     def _layout(self, workflow: int) -> dict[int, Step]:
-        route = self._core.roster.routes[workflow]
-        if route.job.name not in self._steps:
-            self._steps[route.job.name] = steps_of(self._core.roster.jobs, route.number)
-        return self._steps[route.job.name]
+        return self._steps[self._core.roster.routes[workflow].job.name]
 
     def _unfinished(self, workflow: int) -> list[int]:
         state = self._core.state
-        return [
-            workflow + distance for distance in self._layout(workflow) if state[workflow + distance] not in ENDED_WELL
-        ]
+        return [workflow + step for step in self._layout(workflow) if state[workflow + step] not in ENDED_WELL]
 
-    def _is_live(self, step: int) -> bool:
-        return WAITING_UPSTREAM < self._core.state[step] < SUCCEEDED
-
-    def _prepare(self, workflow: int, steps: list[int]) -> None:
-        core, layout = self._core, self._layout(workflow)
-        for step in steps:
-            if core.state[step] != PLANNED:
-                core.admission.reset(step)
-                core.lifecycle.renew_retries(step)
-        for step in steps:
-            for distance, need in layout[step - workflow].upstream:
-                core.admission.dependencies.link(workflow + distance, step, need)
-            if not_before := core.roster.job(step).task.not_before:
-                self._hold_until(step, core.roster.time_on_its_day(step, not_before))
-
-    def _hold_until(self, step: int, time: int) -> None:
+    def _prepare(self, instance: int, workflow: int, step: Step) -> None:
         core = self._core
-        if time > core.clock.time:
-            core.admission.hold(step, NOT_BEFORE)
-            core.clock.call(time, FALLING_DUE, core.admission.lift, step, NOT_BEFORE)
+        for distance, need in step.upstream:
+            core.admission.dependencies.link(workflow + distance, instance, need)
+        if step.not_before and (time := core.roster.time_on_its_day(instance, step.not_before)) > core.clock.time:
+            core.admission.hold(instance, NOT_BEFORE)
+            core.clock.call(time, FALLING_DUE, core.admission.lift, instance, NOT_BEFORE)
 
     def _end_if_done(self, workflow: int) -> None:
         if self.live.get(workflow) == set():
-            went_well = all(self._core.state[workflow + distance] in NO_FAULT for distance in self._layout(workflow))
+            state = self._core.state
+            went_well = NO_FAULT.issuperset([state[workflow + step] for step in self._layout(workflow)])
             self._core.lifecycle.interrupt(workflow, SUCCEEDED if went_well else FAILED)
 
     def _reopen(self, workflow: int) -> None:
