@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from simsched.cli.charting import gantt
 from simsched.cli.checking import check, validate
+from simsched.cli.explaining import explain
 from simsched.cli.importing import import_command
 from simsched.cli.running import plan, run
 from simsched.cli.starting import init, schema
@@ -63,6 +65,8 @@ def _drop_output() -> None:
     commands=[
         init,
         run,
+        explain,
+        gantt,
         plan,
         validate,
         check,

@@ -31,6 +31,9 @@ format_option = click.option(
     default="table",
     help="How to print a table.",
 )
+replication_option = click.option(
+    "--replication", type=click.IntRange(0), default=0, metavar="N", help="Which of the seed's draws, as studies count."
+)
 
 
 class Reader(NamedTuple):

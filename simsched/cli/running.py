@@ -1,23 +1,52 @@
 """`simsched run` and `simsched plan`."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from simsched.cli.options import Reader, file_argument, format_option, print_table, reads_scenarios, warn
+from simsched.cli.options import (
+    Reader,
+    file_argument,
+    format_option,
+    print_table,
+    reads_scenarios,
+    replication_option,
+    warn,
+)
 
 TABLES = ("timing", "attempts", "edges", "tasks", "pools", "usage", "periods", "timetables", "changes")
 
 
 @click.command()
 @file_argument
+@click.option("--out", type=Path, metavar="DIR", help="Where to write the report.  [default: reports/<stem>]")
+@click.option("--xlsx", is_flag=True, help="Also write the tables as a workbook.")
 @click.option("--table", type=click.Choice(TABLES, case_sensitive=False), help="Print this table and write nothing.")
 @format_option
+@replication_option
 @reads_scenarios
-def run(file: Path, table: str | None, form: str, reader: Reader) -> None:
-    """Simulate a scenario, print a summary and write a report."""
-    result = reader.simulate(file)
-    print_table(getattr(result, table or "timing"), form)
+def run(
+    file: Path, out: Path | None, xlsx: bool, table: str | None, form: str, replication: int, reader: Reader
+) -> None:
+    """Simulate a scenario, print a summary and write a report.
+
+    The report is timing.csv, gantt.png and report.html. --format without --table prints the timing table.
+    """
+    prints_table = table or form != "table"
+    if prints_table and (out or xlsx):
+        raise click.UsageError("--table and --format print a table and write nothing, so they take no --out or --xlsx.")
+    result = reader.simulate(file, replication)
+    if prints_table:
+        print_table(getattr(result, table or "timing"), form)
+        return
+    from simsched.report.terminal import print_summary
+    from simsched.results.summary import summarize
+
+    print_summary(summarize(result), sys.stdout)
+    sys.stdout.flush()
+    written = result.save(folder := out or Path("reports", file.stem), xlsx=xlsx)
+    click.echo(f"Wrote {', '.join(path.name for path in written)} in {folder}")
 
 
 @click.command()
