@@ -111,3 +111,13 @@ events:
   - {at: 2027-04-30 23:10, do: outage, for: 100m}
   - {at: 2027-05-01 01:15, do: resume, task: clearing_cycle}
   - {at: 2027-05-01 01:15, do: start_now, schedule_object: banking_day, task: backup}
+
+expect:
+  - {task: end_of_day, scheduled: "20:00", end: "22:00", automic_status: 1900 ENDED_OK}
+  - {task: end_of_day/balance, scheduled: 2027-04-30 20:00, start: 2027-05-01 00:50}
+  - {task: statements, scheduled: 2027-04-30 23:00, start: 2027-05-01 01:10}
+  - {task: backup, scheduled: 2027-04-30 23:45, automic_status: 1941 ENDED_TIMEOUT}
+  - {task: page_on_call, times: [2027-05-01 00:50]}
+  - {task: clearing_cycle, scheduled: 2027-04-30 23:30, source: new_york, start: 2027-05-01 01:15}
+  - {task: sanctions_screening, count: 2, status: missed}
+  - {task: regulatory_return, scheduled: 2027-05-01 02:00, start: 2027-05-01 03:45, end: 2027-05-01 06:15}

@@ -121,3 +121,9 @@ tasks:
 changes:
   - {group: finance, scale_duration: 1.8, calendar: month_end}
   - {tasks: "*", scale_duration: {p50: 1, p95: 1.2}}   # on a bad night everything is slow together
+
+expect:                                                # what holds whatever is drawn; `simsched check` tests it
+  - {task: close_month, count: 1, status: succeeded}
+  - {task: post_to_ledger, count: 2, status: dry_run}
+  - {task: fact_sales, scheduled: "00:30", waits_for: {clean_orders: "00:30", dim_customer: "00:30", dim_product: "00:30"}}
+  - {pool: etl, peak: 3}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from simsched.version import __version__
 
 if TYPE_CHECKING:
-    from simsched.api import Result, Simulation, planned, simulate, simulate_async
+    from simsched.api import Result, Simulation, load, planned, simulate, simulate_async
     from simsched.importers import (
         import_automic,
         import_crontab,
@@ -22,18 +22,18 @@ if TYPE_CHECKING:
         read_history,
     )
     from simsched.plan import Limits
-    from simsched.scenario import InputError, Scenario, ScenarioError, load
+    from simsched.scenario import InputError, Scenario, ScenarioError
     from simsched.simulation import Change
 
 _NAMES = {
-    "scenario": ("InputError", "Scenario", "ScenarioError", "load"),
+    "scenario": ("InputError", "Scenario", "ScenarioError"),
     "importers": (
         *("import_automic", "import_crontab", "import_dataworks", "import_schedulix", "import_table"),
         "read_history",
     ),
     "plan": ("Limits",),
     "simulation": ("Change",),
-    "api": ("Result", "Simulation", "planned", "simulate", "simulate_async"),
+    "api": ("Result", "Simulation", "load", "planned", "simulate", "simulate_async"),
 }
 __all__ = [
     "Change",

@@ -2,5 +2,6 @@
 
 from simsched.api.result import Result
 from simsched.api.simulating import Simulation, planned, simulate, simulate_async
+from simsched.scenario import load
 
-__all__ = ["Result", "Simulation", "planned", "simulate", "simulate_async"]
+__all__ = ["Result", "Simulation", "load", "planned", "simulate", "simulate_async"]

@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from simsched.cli.options import Reader, file_argument, format_option, print_table, reads_scenarios
+from simsched.cli.options import Reader, file_argument, format_option, print_table, reads_scenarios, replication_option
 
 
 @click.command()
 @file_argument
 @click.argument("task")
 @click.argument("moment", nargs=-1, metavar="[MOMENT]")  # so that a date and a time need no quotes
-@click.option("--replication", type=click.IntRange(0), default=0, metavar="N", help="Explain another random draw.")
+@replication_option
 @format_option
 @reads_scenarios
 def explain(file: Path, task: str, moment: tuple[str, ...], replication: int, form: str, reader: Reader) -> None:

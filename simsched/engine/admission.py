@@ -25,6 +25,7 @@ class Admission:
         self._roster, self._dispatcher, self._syncs = roster, dispatcher, syncs
         self._journal, self._state, self._routes, self._fate = journal, journal.state, roster.routes, roster.fate
         self._holds: dict[int, list[int]] = {}
+        self._admitted_for: dict[int, int] = {}  # why a held step was made ready
         self._skipped_by: dict[int, int] = {}
         joins = len(self._state) - len(roster.plan)
         self._state[len(roster.plan) :] = bytes([WAITING_UPSTREAM]) * joins
@@ -86,7 +87,7 @@ class Admission:
             if not causes:
                 del self._holds[step]
             if self._state[step] == HELD:
-                self._ready(step, NOBODY)
+                self._ready(step, NOBODY, self._admitted_for.pop(step, NO_CAUSE))
 
     def end(self, instance: int, status: int, cause: int = NO_CAUSE, by: int = NOBODY) -> None:
         """End an instance that is neither running nor queued."""
@@ -116,6 +117,7 @@ class Admission:
         elif fate == JOIN:
             self._end_join(instance, states.SUCCEEDED, by)
         elif fate < INACTIVE and instance in self._holds:
+            self._admitted_for[instance] = cause
             self._journal.mark(instance, HELD, self._holds[instance][0], by)
         elif fate:
             self._state[instance] = ENDING

@@ -46,6 +46,11 @@ class Periods(NamedTuple):
         """The last period whose day 0 is not after that day."""
         return (day - self.first_day) // self.definition.period_days
 
+    def carried(self, entry: Entry, shift: int) -> int:
+        """How many periods on a `shift` takes an entry, which is moved and not lost. One outside its own stays put."""
+        length, into_period = self.definition.period_days * DAY, entry.day * DAY + entry.at - self.definition.turnaround
+        return (into_period + shift) // length if 0 <= into_period < length else 0
+
     def number_at(self, instant: int) -> int:
         """The period that is current at an instant; before the activation, the first to come."""
         number = self.number_on(day_of(instant, self.zone))

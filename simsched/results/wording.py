@@ -9,7 +9,7 @@ STATUSES = ("succeeded", "failed", "killed", "dry_run", "inactive", "skipped", "
 CAUSES = {
     states.NOT_BEFORE: "held until its not_before time",
     states.STOP: "its Schedule object was stopped",
-    states.WORKFLOW: "its workflow had ended",
+    states.WORKFLOW: "cut off when its workflow ended",
     states.RETRY: "retried after a failed attempt",
     states.RERUN: "rerun by an operator",
     states.REPAIR: "repaired after it had ended badly",

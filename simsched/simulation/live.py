@@ -2,9 +2,9 @@
 
 import asyncio
 import dataclasses
-import time
 from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
+from time import monotonic, perf_counter
 from typing import Any, Self
 
 import pandas as pd
@@ -72,7 +72,7 @@ class LiveSimulation:
                 self._seen += 1
                 if change := view.change(self._seen - 1):
                     yield change
-                if time.perf_counter() >= self._breath_due:
+                if perf_counter() >= self._breath_due:
                     await self._breathe()
             if not await self._play_instant(end, pace):
                 return
@@ -125,7 +125,7 @@ class LiveSimulation:
         return None if moment is None else instant_of(moment, self.scenario.start, self.scenario.timezone)
 
     def _pace(self) -> tuple[float, int]:
-        return time.monotonic(), self._now
+        return monotonic(), self._now
 
     async def _play_instant(self, end: int | None, pace: tuple[float, int]) -> bool:
         """Play the next instant if it comes before `end`, and say whether there was anything to play."""
@@ -141,7 +141,7 @@ class LiveSimulation:
             self._played, self._settled = instant, False
         while not self._settled:
             self._settled = next(self._steps)
-            if time.perf_counter() >= self._breath_due:
+            if perf_counter() >= self._breath_due:
                 await self._breathe()
         return True
 
@@ -157,7 +157,7 @@ class LiveSimulation:
             if self.speed is None or (self._now >= self._plan.horizon.end and not self._view.has_work_in_hand()):
                 reached = goal
             else:
-                reached = min(goal, pace[1] + round((time.monotonic() - pace[0]) * self.speed * 1000))
+                reached = min(goal, pace[1] + round((monotonic() - pace[0]) * self.speed * 1000))
             self._now = max(self._now, reached)
             if reached == goal:
                 return instant
@@ -172,4 +172,4 @@ class LiveSimulation:
 
     async def _breathe(self) -> None:
         await asyncio.sleep(0)
-        self._breath_due = time.perf_counter() + SLICE
+        self._breath_due = perf_counter() + SLICE

@@ -23,7 +23,11 @@ class Entries:
         self._jobs: dict[int, int] = {}  # by the entry's identity, as two equal entries are still two
         self._planned: dict[int, list[int]] = {}  # by their period's day 0
         for instance, date in zip(planned, core.plan.instances.date[planned].tolist(), strict=True):
-            self._planned.setdefault(date - self.entry_of(instance).day, []).append(instance)
+            origin = core.roster.job(instance).origin
+            assert origin.entry
+            number = periods.number_on(date - origin.entry.day) + periods.carried(origin.entry, origin.shift)
+            number = number if periods.activated is None else max(number, 0)
+            self._planned.setdefault(periods.day_zero(number), []).append(instance)
 
     def first_day_zero(self) -> int | None:
         return min(self._planned, default=None)
@@ -54,7 +58,7 @@ class Entries:
             spare.setdefault(self.entry_of(instance).task, []).append(instance)
         claimed = []
         for entry in self.next:
-            time, date = periods.time(number, entry.day, entry.at), periods.day_zero(number) + entry.day
+            time, date = self._due(entry, periods, number)
             if not (core.plan.simulated.holds(np.array(time)) and is_valid(np.array([date]), self._task(entry))[0]):
                 continue
             if own := spare.get(entry.task):
@@ -76,8 +80,7 @@ class Entries:
         task, origin = entered(self._task(entry), self._name, entry)
         switched_off = core.roster.job(instance).origin.switched_off or change.active is False
         job = core.roster.new_job(entry.task, task, origin._replace(switched_off=switched_off))
-        time, date = periods.time(number, entry.day, entry.at), periods.day_zero(number) + entry.day
-        core.admission.change(instance, job, time, date)
+        core.admission.change(instance, job, *self._due(entry, periods, number))
 
     def add_now(self, entry: Entry, date: int) -> int:
         core = self._core
@@ -85,6 +88,11 @@ class Entries:
         return core.admission.add(
             core.roster.new_job(entry.task, task, origin._replace(shift=0)), core.clock.time, date
         )
+
+    def _due(self, entry: Entry, periods: Periods, number: int) -> tuple[int, int]:
+        """The time, before any shift, and the date of the entry's instance in that period."""
+        number -= periods.carried(entry, self._task(entry).shift)
+        return periods.time(number, entry.day, entry.at), periods.day_zero(number) + entry.day
 
     def _task(self, entry: Entry) -> Task:
         return self._core.scenario.tasks[entry.task]
