@@ -15,13 +15,13 @@ CULPRITS = {
     "not_before": "not_before of {}",
     "retry": "retry delay of {}",
     "repair": "repair of {}",
-    "operator": "an operator's mending of {}",
+    "operator": "an operator to mend {}",
     "outage": "scheduler outage",
     "suspended": "suspension of {}",
     "stop": "stop that held {}",
     "workflow": "workflow of {}",
     "upstream": "upstream of {}",
-    "period": "period of {}",
+    "period": "the wait for a period of {}",
     "early": "early start of {}",
     "trigger": "trigger of {}",
     "no_run": "end of {}",
@@ -48,7 +48,7 @@ class Cost(NamedTuple):
 def culprit_of(delays: Delays, part: Part) -> Culprit:
     if part.kind == "outage":
         return Culprit(part.kind, None)
-    return Culprit(part.kind, delays.subject(part) or delays.history.job_of(part.instance).name)
+    return Culprit(part.kind, part.subject or delays.history.job_of(part.instance).name)
 
 
 def deadline_costs(delays: Delays, outcomes: Outcomes) -> list[Cost]:

@@ -12,6 +12,7 @@ from simsched.engine import states
 from simsched.engine.states import BLOCKED, HELD, NOBODY, RUNNING, SUCCEEDED, WAITING_TIME, WAITING_UPSTREAM
 from simsched.results.blockage import Blockage
 from simsched.results.history import NEVER, History
+from simsched.results.shortages import Shortages
 
 NO_ROW = -1
 KIND_OF_STATE = {
@@ -25,7 +26,6 @@ KIND_OF_STATE = {
     states.WAITING_RETRY: "retry",
 }
 KIND_OF_HOLD = {states.NOT_BEFORE: "not_before", states.STOP: "stop", states.WORKFLOW: "workflow"}
-NEED_THE_SCHEDULER = frozenset({"slot", "sync", "period"})
 
 
 class Part(NamedTuple):
@@ -36,6 +36,7 @@ class Part(NamedTuple):
     begin: int
     end: int
     row: int  # the row of the history that tells of it
+    subject: str | None = None  # the pool or sync that it waited for
     edge: tuple[int, int] | None = None  # a dependant and its upstream, if the path came here along an edge
 
     @property
@@ -74,7 +75,8 @@ class Delays:
         for one in reversed(stuck):
             row, time = self.last_row(one), max(time, self._scheduled(one))
             waits = one != root and self._state[row] == WAITING_UPSTREAM
-            parts.append(Part(one, "blocked", time, time, row, (one, self.blockage.held_by[one]) if waits else None))
+            edge = (one, self.blockage.held_by[one]) if waits else None
+            parts.append(Part(one, "blocked", time, time, row, edge=edge))
         return parts
 
     def instances_on_path(self, instance: int) -> list[int]:
@@ -130,7 +132,8 @@ class Delays:
         """What lies between a row and its cause. A wait of no length is no part; a run or an end of none is."""
         instance, time, state, before = self._instance[row], self._time[row], self._state[row], self._before(row)
         if cause != NO_ROW and cause == before and (self._time[cause] < time or self._state[cause] == RUNNING):
-            yield from self._split(Part(instance, self._kind(cause), self._time[cause], time, cause))
+            part = Part(instance, self._kind(cause), self._time[cause], time, cause)
+            yield from self._queueing(part) if part.kind in ("slot", "sync") else (part,)
         if state >= SUCCEEDED and (before == NO_ROW or RUNNING != self._state[before] < SUCCEEDED):
             yield Part(instance, "no_run", time, time, row)
 
@@ -143,13 +146,7 @@ class Delays:
         if time < due and first == self.top_level(instance):
             return [Part(first, "early", due, time, root)]
         parts = [Part(first, "not_due", scheduled, min(due, time), root)] if scheduled < min(due, time) else []
-        return [*parts, *self._split(Part(first, "period", due, time, root))] if due < time else parts
-
-    def subject(self, part: Part) -> str | None:
-        """The pool or sync that a part is a wait for. Of several pools, it is the one that was lacking last."""
-        if part.kind not in ("slot", "sync"):
-            return None
-        return self.history.subject(part.row) or next(iter(self.history.job_of(part.instance).task.pool), None)
+        return [*parts, *self._around_outages(Part(first, "period", due, time, root))] if due < time else parts
 
     def top_level(self, instance: int) -> int:
         while distance := self.history.jobs[self._job(instance)].workflow:
@@ -200,20 +197,33 @@ class Delays:
             return "repair" if self._time[row + 1] - self._time[row] == task.repair_after else "operator"
         return "repair" if cause == states.REPAIR else "operator"
 
-    def _split(self, part: Part) -> Iterator[Part]:
+    def _queueing(self, wait: Part) -> Iterator[Part]:
+        demand = self.history.job_of(wait.instance).task.pool
+        subject = self.history.subject(wait.row) or next(iter(demand), "")
+        for part in self._around_outages(wait):
+            if part.kind == "slot" and len(demand) > 1:
+                for pool, begin, end in self._shortages.divide(demand, subject, part.begin, part.end):
+                    yield part._replace(begin=begin, end=end, subject=pool)
+            else:
+                yield part if part.kind == "outage" else part._replace(subject=subject)
+
+    @cached_property
+    def _shortages(self) -> Shortages:
+        return Shortages(self.history)
+
+    def _around_outages(self, part: Part) -> Iterator[Part]:
         """While the scheduler is down nothing is handed out, however much is free."""
         outages = self.history.trace.outages
-        if outages and part.kind in NEED_THE_SCHEDULER:
-            for number in range(bisect_right(outages, part.begin, key=itemgetter(1)), len(outages)):
-                down, up = outages[number]
-                if down >= part.end:
-                    break
-                if down > part.begin:
-                    yield part._replace(end=down)
-                yield part._replace(kind="outage", begin=max(down, part.begin), end=min(up, part.end))
-                if up >= part.end:
-                    return
-                part = part._replace(begin=up)
+        for number in range(bisect_right(outages, part.begin, key=itemgetter(1)), len(outages)):
+            down, up = outages[number]
+            if down >= part.end:
+                break
+            if down > part.begin:
+                yield part._replace(end=down)
+            yield part._replace(kind="outage", begin=max(down, part.begin), end=min(up, part.end))
+            if up >= part.end:
+                return
+            part = part._replace(begin=up)
         yield part
 
     def _began_early(self, instance: int) -> bool:

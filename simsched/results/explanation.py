@@ -69,7 +69,7 @@ def _parts_table(result: Tables, delays: Delays, parts: list[Part]) -> pd.DataFr
         duration=spans([NEVER if part.kind == "blocked" else part.length for part in parts]),
         upstream=text([history.job_of(part.edge[1]).name if part.edge else None for part in parts]),
         rule=text([rules.rule(*part.edge) if part.edge else None for part in parts]),
-        resource=text([delays.subject(part) for part in parts]),
+        resource=text([part.subject for part in parts]),
         held_by=text([", ".join(words.held_by(part)) or None for part in parts]),
         detail=text([words.of(part) for part in parts]),
     )

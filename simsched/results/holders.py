@@ -9,8 +9,7 @@ from simsched.engine.states import BLOCKED, RUNNING, SUCCEEDED, WAITING_PARALLEL
 from simsched.plan.arrays import Ints, ranges
 from simsched.results.history import NEVER, History
 from simsched.results.pool_use import PoolUse
-
-FOR_EVER = 1 << 60
+from simsched.results.shortages import FOR_EVER
 
 
 class Holdings:

@@ -61,10 +61,9 @@ class Narration:
             story += " and did not run" + (". It" if end != NEVER else "")
         if end == NEVER:
             return f"{story}{' never ended' if attempts else ''}. {self._root_of_blockage()}"
-        outcome = (
-            "ended" if history.status[instance] == SUCCEEDED and not history.cause[row] else self._words.outcome(row)
-        )
-        story += f" {outcome}" + (f" at {self._clock(end)}" if attempts or end != self._scheduled else "")
+        when = f" at {self._clock(end)}" if attempts or end != self._scheduled else ""
+        is_plain = history.status[instance] == SUCCEEDED and not history.cause[row]
+        story += f" ended{when}" if is_plain else f" {self._words.outcome(row, when)}"
         return story + (f", after {attempts} attempts." if attempts > 1 else ".") + self._root_of_skip(row)
 
     def _root_of_blockage(self) -> str:
@@ -107,10 +106,11 @@ class Narration:
         if self._outcomes.end[self._instance] == NEVER or not causes:
             return
         total = sum(length for _, length in causes)
-        if len(parts) == 1 and parts[0].kind == "run":
+        if all(part.kind in ("run", "trigger") and part.instance == self._instance for part in parts):
             yield f"Nothing held it up: it ran for {span(total)}."
             return
-        yield f"Where the {span(total)} from its {'early start' if parts[0].kind == 'early' else 'scheduled time'} went:"
+        since = "early start" if parts[0].kind == "early" else "scheduled time"
+        yield f"Where the {span(total)} from its {since} to its end went:"
         yield from _columns([(span(length), share(length, total), words) for words, length in causes], str.rjust)
 
     def _causes(self, parts: list[Part], instance: int) -> list[tuple[str, int]]:
@@ -163,7 +163,7 @@ class Narration:
         whole = delays.chain(whose, whole=True)
         if whole[0].kind == "trigger":
             whose = history.trace.started_by[whole[0].instance]
-            whole, intro = delays.chain(whose, whole=True), f"Until then, {history.label(whose)} was taken up by"
+            whole, intro = delays.chain(whose, whole=True), f"Until then, {history.label(whose)} had spent its time on"
         else:
             intro = f"The path begins before it was due, with {history.label(whole[0].instance)}. That time went on"
         since = self._scheduled

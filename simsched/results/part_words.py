@@ -1,11 +1,11 @@
 """One part of a critical path in a planner's words."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from operator import itemgetter
 
 from simsched.engine import states
-from simsched.engine.states import BLOCKED, NOBODY, RUNNING, SUCCEEDED, WAITING_RETRY
+from simsched.engine.states import BLOCKED, NOBODY, RUNNING, STATE_NAMES, SUCCEEDED, WAITING_RETRY
 from simsched.plan.arrays import Ints
 from simsched.plan.windows import NO_WINDOW, window_changes
 from simsched.plan.zones import day_of
@@ -60,18 +60,20 @@ class PartWords:
         """The tasks that held most of what it waited for."""
         return [name for name, _ in self._holding(part).most_common(MOST_HOLDERS)] if part.kind in QUEUES else []
 
-    def outcome(self, row: int) -> str:
-        """The end that a row records."""
+    def outcome(self, row: int, when: str = "") -> str:
+        """The end that a row records, and why. `when` is such as " at 02:00"."""
         history = self._history
         state, cause, by = int(history.state[row]), int(history.cause[row]), int(history.by(row))
+        job = history.job_of(history.instance[row])
         if state == states.DRY_RUN:
-            return "was a dry run, which takes no time"
+            return f"passed as a dry run{when}"
         if cause == states.FORCE_OK:
-            return f"was {CAUSES[cause]}"
+            return f"was {CAUSES[cause]}{when}"
         if cause == states.UPSTREAM and by != NOBODY:
-            return f"was skipped, as {history.label(by)} did not end as it needs"
-        why = detail(state, cause, history.job_of(history.instance[row]), history.subject(row), None)
-        return "succeeded" if state == SUCCEEDED else f"{ending(state)} ({why})"
+            return f"was skipped{when}, because {history.label(by)} did not end as it needs"
+        if state == SUCCEEDED or (state == states.FAILED and not cause and job.size == 1):
+            return f"{STATE_NAMES[state]}{when}"
+        return f"{ending(state)}{when} ({detail(state, cause, job, history.subject(row), None)})"
 
     def _run(self, part: Part) -> str:
         history, job = self._history, self._history.job_of(part.instance)
@@ -120,14 +122,14 @@ class PartWords:
         return f"{verb} {history.label(blockage.held_by[part.instance])}"
 
     def _queue(self, part: Part) -> str:
-        history, subject = self._history, self._delays.subject(part)
+        history, subject = self._history, part.subject
         words = f"waited for {awaited(int(history.state[part.row]), history.job_of(part.instance), subject)}"
-        if part.kind == "max_parallel" or subject is None:
+        if subject is None:
             return words
         if part.kind == "slot":
             words += f" ({self._size(subject, part)})"
         if held := self._holding(part):
-            return f"{words}, held by {self._main_holders(held)}"
+            return f"{words}, held by {self._main_holders(held, history.job_of(part.instance).name)}"
         changed_by = int(history.by(part.row + 1))
         if part.kind == "sync" and changed_by not in (NOBODY, part.instance):
             return f"{words}, until {history.label(changed_by)} changed it"
@@ -135,13 +137,14 @@ class PartWords:
 
     def _holding(self, part: Part) -> Counter[str]:
         if part not in self._held:
-            name = self._delays.subject(part) or self._history.job_of(part.instance).name
-            self._held[part] = held = Counter()
+            name = part.subject or self._history.job_of(part.instance).name
+            held = self._held[part] = Counter[str]()
             for instance, amount in self._holders.during(part.kind, name, part.begin, part.end).items():
                 held[self._history.job_of(instance).name] += amount
         return self._held[part]
 
-    def _main_holders(self, held: Counter[str]) -> str:
+    def _main_holders(self, held: Counter[str], own: str) -> str:
+        held = Counter({"its own other runs" if name == own else name: amount for name, amount in held.items()})
         if len(held) == 1:
             return next(iter(held))
         named = [f"{name} ({share(amount, held.total())})" for name, amount in held.most_common(MOST_HOLDERS)]
@@ -152,7 +155,7 @@ class PartWords:
         history = self._history
         sizes, pool = history.trace.slots[name], history.scenario.pools[name]
         first = bisect_right(sizes, part.begin, key=itemgetter(0)) - 1
-        last = bisect_left(sizes, part.end, key=itemgetter(0))
+        last = bisect_right(sizes, part.end, key=itemgetter(0))
         slots = sizes[first][1]
         words = _slots(slots)
         if (window := self._window(name, part.begin)) != NO_WINDOW:
@@ -160,9 +163,10 @@ class PartWords:
             words += f" in its {format_clock(opens)}-{format_clock(closes % DAY)} window"
         elif slots != history.trace.variation.slots.get(name, pool.slots):
             words += " after a resize"
-        changes = sizes[first + 1 : last + 1]
-        if changes := [(time, size) for time, size in changes if time <= part.end]:
-            words += f", {_slots(changes[-1][1])} from {self._clock(changes[-1][0], part)}"
+        if last - first == 2:
+            words += f", {_slots(sizes[last - 1][1])} from {self._clock(sizes[last - 1][0], part)}"
+        elif last - first > 2:
+            words += f" at first, then {last - first - 1:,} changes of size"
         if (needed := history.job_of(part.instance).task.pool[name]) > 1:
             words += f"; it needs {needed:,}"
         return words if pool.overtaking else f"{words}; no overtaking"

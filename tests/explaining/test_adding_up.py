@@ -1,0 +1,66 @@
+import io
+from collections import Counter
+from itertools import pairwise
+
+from hypothesis import given, settings
+
+import simsched
+from simsched.report.terminal import print_summary
+from simsched.results.deadline_costs import culprit_of, deadline_costs
+from simsched.results.delays import Delays
+from simsched.results.explanation import explain
+from simsched.results.history import NEVER
+from simsched.results.outcomes import LATE
+from simsched.results.summary import summarize
+from tests.scenario_strategies import mixed_scenarios
+
+
+def seeded(examples):
+    return settings(derandomize=True, deadline=None, max_examples=examples)
+
+
+def simulated(data):
+    return simsched.simulate(simsched.Scenario.from_dict(data))
+
+
+@seeded(150)
+@given(mixed_scenarios())
+def test_parts_run_without_a_gap_from_the_scheduled_time_to_the_end(data):
+    result = simulated(data)
+    delays = Delays(result.history)
+    for instance in result.history.reported.tolist():
+        chain, end = delays.chain(instance), result.outcomes.end[instance]
+        if end == NEVER:
+            assert (chain[-1].instance, chain[-1].kind) == (instance, "blocked")
+            continue
+        assert (chain[0].begin, chain[-1].end) == (result.history.instances.scheduled[instance], end)
+        assert all(one.end == other.begin for one, other in pairwise(chain))
+        assert all(part.length >= 0 or part.kind == "early" for part in chain)
+
+
+@seeded(30)
+@given(mixed_scenarios())
+def test_every_task_can_be_explained_and_every_run_summarized(data):
+    result = simulated(data)
+    print_summary(summarize(result), io.StringIO())
+    for task in result.timing["task"].unique():
+        explanation = explain(result, task)
+        assert str(explanation).startswith(task)
+        assert explanation.parts["detail"].notna().all()
+
+
+@seeded(60)
+@given(mixed_scenarios())
+def test_the_ranking_agrees_with_walking_each_chain_by_itself(data):
+    result = simulated(data | {"tasks": {name: task | {"deadline": "10m"} for name, task in data["tasks"].items()}})
+    delays, outcomes = Delays(result.history), result.outcomes
+    lateness, misses = Counter(), Counter()
+    for instance in result.history.reported[outcomes.verdict[result.history.reported] == LATE].tolist():
+        parts = [part for part in delays.chain(instance, whole=True) if part.length > 0]
+        total = sum(part.length for part in parts)
+        misses.update({culprit_of(delays, part) for part in parts})
+        for part in parts:
+            lateness[culprit_of(delays, part)] += outcomes.late_by[instance] * part.length / total
+    costs = deadline_costs(delays, outcomes)
+    assert {cost.culprit: cost.misses for cost in costs} == misses
+    assert all(abs(cost.lateness - lateness[cost.culprit]) <= 1 for cost in costs)
