@@ -1,0 +1,156 @@
+"""`simsched compare`, `risk`, `sweep`, `size` and `stagger`."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from simsched.cli.options import (
+    Command,
+    Reader,
+    file_argument,
+    format_option,
+    key_values,
+    print_table,
+    progress_bar,
+    reads_scenarios,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from simsched.api.studies import Shown
+
+FAILED = 1
+
+confidence_option = click.option(
+    "--confidence",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.95,
+    show_default=True,
+    metavar="SHARE",
+    help="The share of days that must have no miss at all, if anything is random.",
+)
+
+
+def study_command(study: Callable[..., Shown]) -> Command:
+    """Give a function that makes a study the common options, and print and save what it returns."""
+
+    @click.option("--runs", type=click.IntRange(1), metavar="N", help="How many runs, if anything is random.")
+    @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many processes; by default one a core.")
+    @click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
+    @click.option(
+        "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."
+    )
+    @format_option
+    @reads_scenarios
+    @functools.wraps(study)
+    def command(out: Path | None, form: str, reader: Reader, **options: Any) -> None:
+        with progress_bar("Simulating") as progress:
+            result = study(reader=reader, limits=reader.limits, progress=progress, **options)
+        show(result, form, out)
+
+    return command
+
+
+def show(study: Shown, form: str, out: Path | None) -> None:
+    from simsched.report.studies.overview import overview
+    from simsched.report.terminal import print_summary
+    from simsched.report.text_tables import printable
+
+    warn(study.warnings)
+    if form == "table":
+        print_summary(overview(study), sys.stdout)
+    else:
+        print_table(study.table, form)
+        for sentence in () if study.ok else study.answer:
+            click.echo(printable(sentence), err=True)
+    if out is not None:
+        click.echo(f"Wrote {', '.join(path.name for path in study.save(out))} in {out}", err=True)
+    if not study.ok:
+        raise click.exceptions.Exit(FAILED)
+
+
+@click.command()
+@click.argument("base", type=Path)
+@click.argument("others", nargs=-1, type=Path, metavar="[OTHER]...")
+@click.option("--fail-on-regression", is_flag=True, help="Exit 1 on a new miss, lost instance or changed edge.")
+@click.option("--max-delay", metavar="DURATION", help="As that, and also if an instance ends this much later.")
+@study_command
+def compare(base: Path, others: tuple[Path, ...], reader: Reader, **options: Any) -> Shown:
+    """Show what a change does. --set changes the OTHER scenarios, or with none a copy of BASE."""
+    from simsched.api import studies
+
+    changed = [reader.load(path) for path in others or ([base] if reader.settings else [])]
+    return studies.compare(reader._replace(settings={}).load(base), *changed, **options)
+
+
+@click.command()
+@file_argument
+@study_command
+def risk(file: Path, reader: Reader, **options: Any) -> Shown:
+    """Give the probability of missing each deadline."""
+    from simsched.api import studies
+
+    return studies.risk(reader.load(file), **options)
+
+
+@click.command()
+@file_argument
+@click.option(
+    "--vary", multiple=True, required=True, metavar="KEY=VALUES", help="Such as pools.etl=2..12 or scale=1..1.5:0.05."
+)
+@confidence_option
+@study_command
+def sweep(file: Path, vary: tuple[str, ...], reader: Reader, **options: Any) -> Shown:
+    """Simulate every combination of some values."""
+    from simsched.api import studies
+
+    if len(values := key_values(vary, "--vary", "pools.etl=2..12")) < len(vary):
+        raise click.BadParameter("a key is given twice; list its values once, as in 2,4,8", param_hint="--vary")
+    return studies.sweep(reader.load(file), values, **options)
+
+
+@click.command()
+@file_argument
+@click.option("--pool", multiple=True, required=True, metavar="NAME", help="Of several, the first gets fewest.")
+@click.option("--max-wait", metavar="DURATION", help="Aim at no longer wait for a slot, instead of at deadlines.")
+@confidence_option
+@click.option("--exhaustive", is_flag=True, help="Try every size that could make a difference.")
+@study_command
+def size(file: Path, reader: Reader, **options: Any) -> Shown:
+    """Find the fewest slots that meet every deadline."""
+    from simsched.api import studies
+
+    return studies.size(reader.load(file), **options)
+
+
+@click.command()
+@file_argument
+@click.option("--tasks", multiple=True, default=["*"], metavar="GLOB", help="Those that may move; by default all.")
+@click.option("--within", required=True, metavar="DURATION", help="How far a start may move.")
+@click.option("-o", "--output", type=Path, metavar="FILE", help="Write the staggered scenario here.")
+@click.option(
+    "--goal", type=click.Choice(["peak", "misses"], case_sensitive=False), default="peak", help="What to lower."
+)
+@click.option("--pool", multiple=True, metavar="NAME", help="Whose peak; by default that of the tasks' own pools.")
+@click.option("--direction", type=click.Choice(["both", "later", "earlier"], case_sensitive=False), default="both")
+@click.option("--step", default="1m", show_default=True, metavar="DURATION", help="Moves are multiples of this.")
+@click.option("--tries", type=click.IntRange(1), metavar="N", help="About how many arrangements to simulate.")
+@study_command
+def stagger(file: Path, output: Path | None, reader: Reader, **options: Any) -> Shown:
+    """Move start times to lower the peak or the misses."""
+    from simsched.api import studies
+    from simsched.studies.stagger.writing import check_target
+
+    scenario = reader.load(file)
+    if output is not None:
+        check_target(scenario, output)  # now, and not after the search
+    study = studies.stagger(scenario, **options)
+    if output is not None:
+        study.write(output)
+    return study

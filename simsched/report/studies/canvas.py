@@ -1,0 +1,48 @@
+"""What the studies' charts share."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from simsched.report.charts.fonts import fitted, literal, wrapped
+from simsched.report.charts.style import INK, MUTED, new_figure
+from simsched.studies.study import Study
+
+WIDTH, MARGIN, LINE = 11.0, 0.2, 0.17
+MOST_LINES = 4
+WIDEST_NAME = 2.6
+
+
+def canvas(study: Study, height: float) -> Figure:
+    """A figure with that many inches for its axes, under the study's title and the beginning of its answer."""
+    lines: list[str] = []
+    for sentence in study.answer:
+        more = wrapped(literal(sentence), 9, WIDTH - 2 * MARGIN)
+        if lines and len(lines) + len(more) > MOST_LINES:
+            break
+        lines += more
+    head, foot = 0.55 + LINE * len(lines), 0.3
+    total = head + height + foot
+    figure = new_figure(WIDTH, total)
+    figure.set_layout_engine("constrained", rect=(0.01, foot / total, 0.98, height / total))
+    left = MARGIN / WIDTH
+    title = fitted(study.title, 14, (WIDTH - 2 * MARGIN) * 0.85)
+    figure.suptitle(title, x=left, y=1 - 0.15 / total, ha="left", size=14, weight="bold").set_in_layout(False)
+    figure.text(left, 1 - 0.47 / total, "\n".join(lines), va="top", size=9, color=INK, linespacing=1.35)
+    figure.text(left, 0.1 / total, fitted(study.notes[0], 7, WIDTH - 2 * MARGIN), size=7, color=MUTED)
+    return figure
+
+
+def name_rows(axes: Axes, names: Iterable[str], rows: int) -> None:
+    """The first at the top, in room for `rows`."""
+    labels = [fitted(name, 8, WIDEST_NAME) for name in names]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(max(rows, 1) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0, labelcolor=INK)
+    axes.grid(axis="x")
+
+
+def as_percent() -> PercentFormatter:
+    return PercentFormatter(1)

@@ -1,0 +1,36 @@
+"""The folder of files that a study leaves."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from simsched.report.charts.style import save_figure
+from simsched.report.page import write_study_page
+from simsched.report.text_tables import write_table
+from simsched.results.provenance import provenance
+from simsched.scenario import replacing
+from simsched.studies.study import Study
+
+
+def write_study(study: Study, chart: Figure, folder: str | os.PathLike[str]) -> list[Path]:
+    """Such as `risk.csv`, `risk-pools.csv`, `risk.png` and `risk.html`, so that studies can share a folder."""
+    stems = {name: name if name == study.kind else f"{study.kind}-{name}" for name in study.tables}
+    tables = {Path(folder, f"{stems[name]}.csv"): table for name, table in study.tables.items()}
+    picture, page = Path(folder, f"{study.kind}.png"), Path(folder, f"{study.kind}.html")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with ExitStack() as written:  # no file takes its place until all are made
+        for path, table in tables.items():
+            with written.enter_context(replacing(path)).open("w", encoding="utf-8", newline="") as stream:
+                write_table(table, stream, "csv")
+        save_figure(chart, written.enter_context(replacing(picture)))
+        write_study_page(
+            written.enter_context(replacing(page)),
+            title=study.title,
+            sentences=[*study.answer, *study.notes],
+            tables=study.tables,
+            figures=[chart],
+            provenance=provenance(study.scenario),
+        )
+    return [*tables, picture, page]

@@ -1,0 +1,52 @@
+"""The load before and after the moves, around its highest peak."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from simsched.plan.arrays import Ints
+from simsched.report.charts.fonts import fitted
+from simsched.report.charts.style import BLUE, GREY, INK, ORANGE, styled
+from simsched.report.charts.time_axis import place, time_axis
+from simsched.report.studies.canvas import canvas
+from simsched.scenario import DAY, MINUTE
+from simsched.studies.stagger import Stagger
+
+MOST_POOLS = 4
+
+
+@styled()
+def stagger_chart(study: Stagger) -> Figure:
+    names = list(study.pools)[:MOST_POOLS] or ["all tasks"]
+    figure = canvas(study, 2.3 * len(names) + 0.6)
+    panels = figure.subplots(len(names), 2, sharex=True, sharey="row", squeeze=False)
+    begin, end = _window(study)
+    for lane, (name, row) in enumerate(zip(names, panels, strict=True)):
+        highest = 1
+        for axes, load, when in zip(row, study.loads, ("before", "after"), strict=True):
+            for waiting, colour, label in ((True, ORANGE, "waiting"), (False, BLUE, "in use")):
+                time, level = _between(*load.levels(lane, waiting=waiting), begin, end)
+                axes.fill_between(place(time), level, step="post", color=colour, lw=0, label=label)
+                highest = max(highest, int(level.max()))
+            axes.set_title(fitted(f"{name}, {when}", 10, 4.5), color=INK)
+            axes.grid(axis="y", color=GREY, alpha=0.4)
+            axes.locator_params(axis="y", integer=True)
+        row[0].set(ylim=(0, highest * 1.08), ylabel="slots" if study.pools else "running")
+    time_axis(panels[0][0], study.scenario.timezone, begin, end)
+    if study.pools:
+        panels[0][1].legend(loc="upper right", title="in the first run" if study.runs > 1 else None, title_fontsize=8)
+    return figure
+
+
+def _window(study: Stagger) -> tuple[int, int]:
+    """The busy part of the half day on either side of the first pool's peak."""
+    before = study.loads[0]
+    peak, _ = before.peak(*before.levels(0, waiting=True))
+    changes = np.concatenate([load.levels(0, waiting=True)[0] for load in study.loads])
+    near = changes[abs(changes - peak) <= DAY // 2]
+    margin = max(int(np.ptp(near)) // 40, MINUTE // 2)
+    return int(near.min()) - margin, int(near.max()) + margin
+
+
+def _between(time: Ints, level: Ints, begin: int, end: int) -> tuple[Ints, Ints]:
+    shown = np.concatenate([[begin], time[(time > begin) & (time < end)], [end]])
+    return shown, np.append(level, 0)[np.searchsorted(time, shown, side="right") - 1]

@@ -1,0 +1,150 @@
+"""How one scenario's runs differ from the base's runs of the same draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simsched.plan.arrays import Flags, Floats, Ints
+from simsched.results.columns import spans, table
+from simsched.results.comparison import ABSENT, Pairing
+from simsched.results.history import NEVER
+from simsched.scenario import Scenario
+from simsched.studies.driver import Plans, Run
+from simsched.studies.misses import Misses
+from simsched.studies.statistics import Means
+from simsched.studies.study import whole
+from simsched.studies.tally import Digest, Tally, digest_of
+from simsched.studies.turnover import Turnover
+
+
+class Difference(NamedTuple):
+    """Of one run. Where instances are meant, each is given as its task."""
+
+    digest: Digest
+    task: Ints  # of each instance that succeeds on both sides
+    key: Ints
+    end_change: Ints
+    newly_missed: Ints
+    newly_met: Ints
+    newly_blocked: Ints
+    unblocked: Ints
+    vanished: Ints
+    added: Ints
+    missed_by_failure: int
+
+
+def difference_of(pairing: Pairing) -> Difference:
+    ended, task, other = pairing.end_change != NEVER, pairing.task, pairing.other
+    judged = pairing.missed_after & (pairing.now != ABSENT) & ~pairing.vanished
+    return Difference(
+        digest_of(other),
+        task[ended],
+        pairing.keys[ended],
+        pairing.end_change[ended],
+        newly_missed=task[pairing.missed_after & ~pairing.missed_before],
+        newly_met=task[pairing.missed_before & ~pairing.missed_after],
+        newly_blocked=task[pairing.newly_blocked],
+        unblocked=task[pairing.unblocked],
+        vanished=task[pairing.vanished],
+        added=task[pairing.added],
+        missed_by_failure=len(Misses(other, pairing.now[judged], pairing.deadline[judged]).by_failure),
+    )
+
+
+class Comparing(NamedTuple):
+    base: Plans
+    others: list[Plans]
+
+    @property
+    def cost(self) -> int:
+        return self.base.cost + sum(other.cost for other in self.others)
+
+    def __call__(self, run: Run) -> tuple[Digest, list[Difference]]:
+        base = self.base.play(run)
+        return digest_of(base), [difference_of(Pairing(base, other.play(run))) for other in self.others]
+
+
+class Differences:
+    """Their totals over the runs. `first` pairs the first run, which also shows the edges."""
+
+    def __init__(self, name: str, scenario: Scenario, base: Tally, first: Pairing) -> None:
+        self.name, self.base, self.tally, self.first = name, base, Tally(scenario), first
+        self.tasks, self.edges = np.array(first.names, object), first.edges_table()
+        self.exact = base.exact and self.tally.exact
+        self.missed, self.blocked, self.vanished = (Turnover(len(self.tasks)) for _ in range(3))
+        self.missed_by_failure = 0
+        self.end_change, self.last_end_change, self.missed_change = Means(len(self.tasks)), Means(1), Means(1)
+        self.pools = list(base.scenario.pools | scenario.pools)
+        self._peak_change = Means(len(self.pools))
+        self._by_instance = pd.DataFrame(columns=["task", "change", "runs"], dtype=float)
+
+    def add(self, base: Digest, difference: Difference) -> None:
+        self.tally.add(difference.digest)
+        self.missed.add(difference.newly_missed, difference.newly_met)
+        self.blocked.add(difference.newly_blocked, difference.unblocked)
+        self.vanished.add(difference.vanished, difference.added)
+        self.missed_by_failure += difference.missed_by_failure
+        self.missed_change.add([len(difference.newly_missed) - len(difference.newly_met)])
+        self.last_end_change.add([difference.digest.last_end - base.last_end])
+        self._peak_change.add(self._by_pool(self.tally, difference.digest.peak) - self._by_pool(self.base, base.peak))
+        counts = np.bincount(difference.task, minlength=len(self.tasks))
+        totals = np.bincount(difference.task, difference.end_change, len(self.tasks))
+        self.end_change.add(totals / np.where(counts > 0, counts, np.nan))
+        own = pd.DataFrame(
+            {"task": difference.task, "change": difference.end_change, "runs": 1}, difference.key, dtype=float
+        )
+        self._by_instance = self._by_instance.add(own, fill_value=0) if len(self._by_instance) else own
+
+    @property
+    def worst_delay(self) -> Floats:
+        """For each task, the largest change of any one instance's end, each averaged over the runs."""
+        means = self._by_instance.div(self._by_instance["runs"], axis=0)
+        worst = np.full(len(self.tasks), np.nan)
+        np.fmax.at(worst, means["task"].to_numpy().round().astype(np.int64), means["change"].to_numpy())
+        return worst
+
+    @property
+    def moved(self) -> tuple[Flags, Flags]:
+        """The tasks that end earlier, and those that end later, by more than chance would explain."""
+        change = self.end_change.estimate(exact=self.exact or self.tally.runs == 1)
+        return change.high < 0, change.low > 0
+
+    def tasks_table(self) -> pd.DataFrame:
+        change = self.end_change.estimate(exact=self.exact).columns("end_change")
+        missed = self.missed.net.estimate(exact=self.exact)
+        missed_base = np.pad(self.base.missed.hits, (0, len(self.tasks) - len(self.base.tasks)))
+        return table(
+            task=pd.array(self.tasks, dtype="str"),
+            **{name: spans(whole(column)) for name, column in change.items()},
+            worst_delay=spans(whole(self.worst_delay)),
+            deadlines_missed_base=self.a_run(missed_base),
+            deadlines_missed=self.a_run(missed_base + self.missed.fell - self.missed.recovered),
+            **missed.columns("missed_change"),
+            newly_missed=self.a_run(self.missed.fell),
+            newly_met=self.a_run(self.missed.recovered),
+            newly_blocked=self.a_run(self.blocked.fell),
+            vanished=self.a_run(self.vanished.fell),
+            added=self.a_run(self.vanished.recovered),
+        )
+
+    def pools_table(self) -> pd.DataFrame:
+        sides = {"_base": self.base, "": self.tally}
+        slots = {
+            f"slots{side}": [pool.slots if (pool := tally.scenario.pools.get(name)) else None for name in self.pools]
+            for side, tally in sides.items()
+        }
+        return table(
+            pool=pd.array(self.pools, dtype="str"),
+            **{name: pd.array(column, "Int64") for name, column in slots.items()},
+            **{f"peak{side}": self._by_pool(tally, tally.peak) for side, tally in sides.items()},
+            **self._peak_change.estimate(exact=self.exact).columns("peak_change"),
+            **{f"utilization{side}": self._by_pool(tally, tally.utilization) for side, tally in sides.items()},
+        )
+
+    def a_run(self, totals: Ints) -> Ints | Floats:
+        return totals if self.tally.runs == 1 else totals / self.tally.runs
+
+    def _by_pool(self, tally: Tally, values: Ints | Floats) -> Floats:
+        own = dict(zip(tally.scenario.pools, values.tolist(), strict=True))
+        return np.array([own.get(pool, np.nan) for pool in self.pools], np.float64)

@@ -1,0 +1,167 @@
+"""Plays a base and some other scenarios on the same draws."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from simsched.engine import Variation
+from simsched.plan.warnings import warnings_of
+from simsched.results.columns import spans, table, times
+from simsched.results.comparison import Pairing
+from simsched.results.tables import Tables
+from simsched.scenario import InputError, Scenario
+from simsched.scenario.errors import shorten
+from simsched.studies import words
+from simsched.studies.compare.differences import Comparing, Differences, difference_of
+from simsched.studies.compare.telling import regressions, sentences
+from simsched.studies.driver import Run, Runner, Running
+from simsched.studies.study import Study, count_of_runs, span_of, whole
+from simsched.studies.tally import Tally, digest_of
+
+RUNS = 100
+BASE = "base"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Study):
+    """`table` has a row for each task of each other scenario."""
+
+    kind = "compare"
+
+    edges: pd.DataFrame
+    summary: pd.DataFrame
+    pools: pd.DataFrame
+    instances: pd.DataFrame  # of the first run
+    regressions: list[str]
+    first_runs: dict[str, Tables]  # by scenario, the base's first
+
+
+async def compare(
+    base: Scenario,
+    *others: Scenario,
+    runs: int | None = None,
+    fail_on_regression: bool = False,
+    max_delay: str | timedelta | None = None,
+    **running: Unpack[Running],
+) -> Comparison:
+    """What each other scenario changes: edges, ends, deadlines and peaks. All are judged by the base's deadlines.
+
+    With `fail_on_regression`, or a `max_delay` for any instance's end, `ok` says whether all of them pass as a gate.
+    """
+    if not others:
+        raise InputError("there is nothing to compare with; name another scenario, or change this one with --set")
+    limit = None if max_delay is None else span_of(max_delay, "max_delay")
+    async with Runner(**running) as runner:
+        plans = await runner.plan(base)
+        reseeded = (replace(other, seed=base.seed) if isinstance(other, Scenario) else other for other in others)
+        comparing = Comparing(plans, [await runner.plan(other) for other in reseeded])
+        runs = count_of_runs(runs, RUNS, is_random=any(scenario.is_random for scenario in (base, *others)))
+        tally, sides = await runner.aside(_first_run, comparing, _names(base, others))
+        if fail_on_regression and limit is None and not tally.has_deadlines:
+            raise InputError(
+                "no deadline of the base falls due in these days, so the gate would pass almost anything; "
+                "give tasks a `deadline`, or limit how much later they may end with --max-delay"
+            )
+        async with runner.map(comparing, (Run(Variation(number)) for number in range(1, runs)), runs - 1) as results:
+            async for digest, differences in results:
+                tally.add(digest)
+                for side, difference in zip(sides, differences, strict=True):
+                    side.add(digest, difference)
+        return await runner.aside(_study, tally, sides, others, fail_on_regression or limit is not None, limit)
+
+
+def _names(base: Scenario, others: tuple[Scenario, ...]) -> list[str]:
+    """Each one's name if that is its own and, unless it was given just now, what was overridden in it alone."""
+    names, seen = [], Counter([BASE])
+    for other in others:
+        own = (
+            other.name if other.name != base.name else other.path.stem if other.path and other.path != base.path else ""
+        )
+        changes = [f"{key}={value}" for key, value in other.overrides.items() if base.overrides.get(key) != value]
+        is_named = other.overrides.get("name") != base.overrides.get("name")
+        name = " with ".join(filter(None, (own, "" if is_named else shorten(", ".join(changes))))) or "other"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def _first_run(comparing: Comparing, names: list[str]) -> tuple[Tally, list[Differences]]:
+    """It is played whole and kept, for the edges and the charts."""
+    base = comparing.base.play(Run(Variation()), whole=True)
+    tally, digest, sides = Tally(base.scenario), digest_of(base), []
+    tally.add(digest)
+    for name, plans in zip(names, comparing.others, strict=True):
+        pairing = Pairing(base, plans.play(Run(Variation()), whole=True))
+        sides.append(Differences(name, plans.base.scenario, tally, pairing))
+        sides[-1].add(digest, difference_of(pairing))
+    return tally, sides
+
+
+def _study(
+    base: Tally, sides: list[Differences], others: tuple[Scenario, ...], is_gate: bool, max_delay: int | None
+) -> Comparison:
+    found = [reason for side in sides for reason in regressions(side, max_delay)]
+    verdict = [f"Regression: {reason}" for reason in found] or ["No regression."]
+    first_runs = {BASE: sides[0].first.base} | {side.name: side.first.other for side in sides}
+
+    def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+        return (
+            pd.concat(tables, keys=[side.name for side in sides], names=["scenario"])
+            .reset_index(0)
+            .reset_index(drop=True)
+        )
+
+    return Comparison(
+        scenario=base.scenario,
+        runs=base.runs,
+        answer=[sentence for side in sides for sentence in sentences(side)] + (verdict if is_gate else []),
+        notes=_notes(base, sides, others),
+        warnings=list(dict.fromkeys(line for run in first_runs.values() for line in warnings_of(run.trace.plan))),
+        table=joined([side.tasks_table() for side in sides]),
+        ok=not (is_gate and found),
+        edges=joined([side.edges for side in sides]),
+        summary=_summary_table(base, sides),
+        pools=joined([side.pools_table() for side in sides]),
+        instances=joined([side.first.instances_table() for side in sides]),
+        regressions=found,
+        first_runs=first_runs,
+    )
+
+
+def _summary_table(base: Tally, sides: list[Differences]) -> pd.DataFrame:
+    tallies = [base, *(side.tally for side in sides)]
+    ends, missed = (
+        np.column_stack([np.full(3, np.nan), *(getattr(side, name).estimate(exact=side.exact) for side in sides)])
+        for name in ("last_end_change", "missed_change")
+    )
+    suffixes = ("", "_low", "_high")
+    return table(
+        scenario=pd.array([BASE, *(side.name for side in sides)], dtype="str"),
+        deadlines_missed=base.mean.missed + np.nan_to_num(missed[0]),
+        **{f"missed_change{suffix}": row for suffix, row in zip(suffixes, missed, strict=True)},
+        missed_by_failure=[base.mean.missed_by_failure, *(side.missed_by_failure / base.runs for side in sides)],
+        blocked=[tally.mean.blocked for tally in tallies],
+        last_end=times(whole([tally.last_end for tally in tallies]), base.scenario.timezone),
+        **{f"last_end_change{suffix}": spans(whole(row)) for suffix, row in zip(suffixes, ends, strict=True)},
+        total_wait=spans(whole([tally.mean.total_wait for tally in tallies])),
+    )
+
+
+def _notes(base: Tally, sides: list[Differences], others: tuple[Scenario, ...]) -> list[str]:
+    ours, gaps = base.scenario, base.gaps()
+    random = next((tally for tally in (base, *(side.tally for side in sides)) if not tally.exact), base)
+    notes = [random.notes(" each")[0] + ("" if random.exact else " Paired instances share their draws."), *gaps]
+    for side, other in zip(sides, others, strict=True):
+        own = [gap for gap in side.tally.gaps() if gap not in gaps]
+        if other.seed != ours.seed and other.is_random:
+            own.append(f"It was run with the base's seed, not with {other.seed}, so that the draws are shared.")
+        if (other.start, other.days, other.timezone) != (ours.start, ours.days, ours.timezone):
+            own.append("Its days are not the base's, and only instances of the same day pair up.")
+        if len(tasks := np.unique(side.first.task[side.first.other_deadlines])):
+            own.append(f"It is judged by the base's deadlines, not its own, for {words.listed(side.tasks[tasks])}.")
+        notes += [f"{side.name}: {note}" for note in own]
+    return notes

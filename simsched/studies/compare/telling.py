@@ -1,0 +1,111 @@
+"""A comparison in sentences, and the reasons for which it fails as a gate."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints
+from simsched.scenario import format_duration
+from simsched.studies import words
+from simsched.studies.compare.differences import Differences
+
+
+def sentences(side: Differences) -> list[str]:
+    told = [*_edges(side), *_ends(side), *_deadlines(side), *_instances(side), *_peaks(side)]
+    return [f"{side.name}, against the base:", *told]
+
+
+def regressions(side: Differences, max_delay: int | None) -> list[str]:
+    too_late = side.worst_delay > (np.inf if max_delay is None else max_delay)
+    troubles = {
+        "changed edges": np.isin(side.tasks, side.edges["task"]),
+        "newly missed deadlines": side.missed.worse,
+        "newly blocked instances": side.blocked.worse,
+        "vanished instances": side.vanished.worse | _replaced(side),
+        f"ends more than {format_duration(max_delay or 0)} later": too_late,
+    }
+    return [f"{side.name} has {what}: {_named(side, tasks)}." for what, tasks in troubles.items() if tasks.any()]
+
+
+def _replaced(side: Differences) -> Flags:
+    """A planned instance that is gone is not made up for by a new one of its task."""
+    first = side.first
+    planned = first.vanished & (first.was < len(first.base.history.plan))
+    return np.bincount(first.task[planned], minlength=len(side.tasks)) > 0
+
+
+def _named(side: Differences, tasks: Flags) -> str:
+    return words.listed(side.tasks[tasks])
+
+
+def _edges(side: Differences) -> Iterator[str]:
+    if len(edges := side.edges):
+        pairs = (
+            f"{task} on {upstream}" for task, upstream in zip(side.edges["task"], side.edges["upstream"], strict=True)
+        )
+        counts = f"{side.edges['added'].sum():,} added, {side.edges['removed'].sum():,} removed"
+        yield (
+            f"Dependency edges changed ({counts}): {words.listed(pairs)}. "
+            f"{'A task' if edges > 1 else 'It'} may only look faster by waiting for another run."
+        )
+
+
+def _ends(side: Differences) -> Iterator[str]:
+    change = side.end_change.estimate(exact=side.exact)
+    for tasks, word in zip(reversed(side.moved), ("later", "earlier"), strict=True):
+        if count := int(tasks.sum()):
+            most = int(np.argmax(np.where(tasks, abs(change.value), 0)))
+            bounds = sorted(abs(bound[most]) for bound in (change.low, change.high))
+            interval = (
+                f" (95% interval {words.span(bounds[0])} to {words.span(bounds[1])})" if bounds[0] < bounds[1] else ""
+            )
+            who = (
+                f"{count:,} tasks end {word}, {side.tasks[most]} most:"
+                if count > 1
+                else f"{side.tasks[most]} ends {word}"
+            )
+            yield f"{who} by {words.span(change.value[most])} on average{interval}."
+    if not np.any(side.moved):
+        same = not np.nansum(abs(change.value)) and not np.nansum(side.worst_delay)
+        yield "No task ends earlier or later" + ("." if same else " on average, as far as these runs can tell.")
+
+
+def _deadlines(side: Differences) -> Iterator[str]:
+    if not side.base.has_deadlines:
+        return
+    missed, change = side.missed, side.missed_change.estimate(exact=side.exact)
+    before = side.base.mean.missed
+    if not missed.fell.any() and not missed.recovered.any():
+        yield "No deadline is newly missed or met." if before else "Every deadline is still met."
+    elif side.tally.runs == 1:
+        for counts, word in ((missed.fell, "missed"), (missed.recovered, "met")):
+            if counts.any():
+                yield f"{words.counted(counts.sum(), 'deadline')} newly {word}: {_named(side, counts > 0)}."
+    else:
+        low, high = words.signed(change.low[0]), words.signed(change.high[0])
+        after = words.number(before + change.value[0])
+        yield f"Deadlines missed in a run go from {words.number(before)} to {after} (95% interval of the change {low} to {high})."
+        for tasks, word in ((missed.worse, "more"), (missed.net.estimate(exact=False).high < 0, "less")):
+            if tasks.any():
+                yield f"Missing {word} often: {_named(side, tasks)}."
+
+
+def _instances(side: Differences) -> Iterator[str]:
+    kinds: dict[str, Ints] = {
+        "newly blocked or failed": side.blocked.fell,
+        "vanished": side.vanished.fell,
+        "added": side.vanished.recovered,
+    }
+    for what, counts in kinds.items():
+        if counts.any():
+            many = words.counted(counts.sum() / side.tally.runs, "instance")
+            yield f"{many}{' a run' if side.tally.runs > 1 else ''} {what}: {_named(side, counts > 0)}."
+
+
+def _peaks(side: Differences) -> Iterator[str]:
+    pools = side.pools_table()
+    changed = pools[(pools["peak_change_low"] > 0) | (pools["peak_change_high"] < 0) | (side.tally.runs == 1)]
+    changed = changed[changed["peak_change"].abs() > 0]
+    if len(changed):
+        rows = changed[["pool", "peak_base", "peak"]].to_numpy()
+        yield f"Peaks: {words.listed(f'{pool} from {words.number(was)} to {words.number(now)}' for pool, was, now in rows)}."

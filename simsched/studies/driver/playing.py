@@ -1,0 +1,93 @@
+"""One run of a study, played only as far as its answer needs."""
+
+import threading
+from collections import deque
+from collections.abc import Mapping
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from simsched.engine import Engine, Variation
+from simsched.engine.core import Core
+from simsched.engine.states import PLANNED, SUCCEEDED, WITHDRAWN
+from simsched.plan import Limits, Plan, make_plan
+from simsched.plan.arrays import Ints
+from simsched.results.tables import Tables
+from simsched.scenario import Scenario
+
+Summary_co = TypeVar("Summary_co", covariant=True)
+
+STEPS_BETWEEN_LOOKS = 256
+OVERHEAD = 150  # what any run costs, counted in instances
+unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=None)
+"""Is set once nobody waits for the run that this thread plays."""
+
+
+class Run(NamedTuple):
+    variation: Variation
+    overrides: Mapping[str, Any] | None = None  # what needs a plan of its own
+
+
+class Measure(Protocol[Summary_co]):
+    """Makes a run and keeps only a small summary of it. Both are pickled."""
+
+    @property
+    def cost(self) -> int:
+        """Of one run, counted in instances."""
+
+    def __call__(self, run: Run, /) -> Summary_co: ...
+
+
+class Plans:
+    """A scenario's plan, and that of the overrides that were last asked for."""
+
+    def __init__(self, scenario: Scenario, limits: Limits | None) -> None:
+        self.base = make_plan(scenario, limits)
+        self.cost = len(self.base) + OVERHEAD
+        self._latest: tuple[Mapping[str, Any], Plan] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
+
+    def plan(self, overrides: Mapping[str, Any] | None) -> Plan:
+        if not overrides:
+            return self.base
+        latest = self._latest
+        if latest is None or latest[0] != overrides:
+            self._latest = latest = overrides, make_plan(self.base.scenario.changed(overrides), self.base.limits)
+        return latest[1]
+
+    def play(self, run: Run, *, whole: bool = False) -> Tables:
+        """Unless `whole`, what is left of the padding is abandoned once nothing in the horizon can change."""
+        plan = self.plan(run.overrides)
+        engine, stop = Engine(plan, run.variation), unwanted.get()
+        steps, horizon = engine.play(), None if whole else _OpenInstances(plan)
+        while last := deque(islice(steps, STEPS_BETWEEN_LOOKS), maxlen=1):
+            if stop and stop.is_set():
+                engine.discard()
+                raise CancelledError
+            if horizon and engine.core.clock.time > horizon.quiet_from:
+                settled = last[0] or any(steps)
+                if settled and horizon.is_final(engine.core):
+                    break
+        return Tables(engine.close())
+
+
+class _OpenInstances:
+    """Those that may yet change: until they end, and after a bad end too, since that may be repaired."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.quiet_from = max([plan.horizon.end, *(plan.instant(event.at) for event in plan.scenario.events)])
+        self._open: Ints = np.flatnonzero(plan.horizon.holds(plan.instances.unshifted))
+        self._is_step = np.array([job.workflow > 0 for job in plan.jobs], np.bool_)[plan.instances.job[self._open]]
+
+    def is_final(self, core: Core) -> bool:
+        state = np.frombuffer(bytes(core.state), np.uint8)
+        is_final = (state >= SUCCEEDED) & (state <= WITHDRAWN)
+        # A step that never came to be is settled with its workflow.
+        never_made = self._is_step & (state[self._open] == PLANNED)
+        added = [*core.roster.unplanned]
+        return bool((is_final[self._open] | never_made).all() and is_final[added].all())

@@ -1,0 +1,193 @@
+"""How likely each deadline is to be missed, and what is then to blame."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+
+from simsched.engine import Variation
+from simsched.engine.states import DRY_RUN, INACTIVE, SUCCEEDED
+from simsched.plan import Plan
+from simsched.plan.arrays import Floats, Ints
+from simsched.plan.deadlines import deadlines_of
+from simsched.plan.instances import RUN
+from simsched.plan.warnings import warnings_of
+from simsched.results.columns import table, times
+from simsched.results.history import NEVER
+from simsched.scenario import Scenario
+from simsched.studies import words
+from simsched.studies.driver import Plans, Run, Runner, Running
+from simsched.studies.misses import Misses
+from simsched.studies.statistics import Samples, Shares
+from simsched.studies.study import Study, count_of_runs, whole
+from simsched.studies.tally import Digest, Tally, digest_of
+
+RUNS = 200
+PERCENTILES = {"p05": 0.05, "p50": 0.5, "p90": 0.9, "p95": 0.95, "p99": 0.99}
+MOST_ENDS_EACH = 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Risk(Study):
+    """`table` has a row for each task with a deadline or, if there is none, for each task that ran."""
+
+    kind = "risk"
+
+    ends: pd.DataFrame  # the same for every task that ran
+    pools: pd.DataFrame
+    critical: pd.DataFrame
+    days: pd.DataFrame
+
+
+class Draw(NamedTuple):
+    digest: Digest
+    task: Ints  # of each instance that was meant to run
+    took: Floats  # from its time, before any shift, to its end; endless if it did not succeed
+    critical: Ints  # for each task, on the critical paths of how many misses it lies
+
+
+class Drawing(NamedTuple):
+    plans: Plans
+
+    @property
+    def cost(self) -> int:
+        return self.plans.cost
+
+    def __call__(self, run: Run) -> Draw:
+        played = self.plans.play(run)
+        history, misses = played.history, Misses.of(played)
+        rows = history.reported[~np.isin(history.status[history.reported], [DRY_RUN, INACTIVE])]
+        took = played.outcomes.end[rows].astype(np.float64) - history.instances.unshifted[rows]
+        took[history.status[rows] != SUCCEEDED] = np.inf
+        return Draw(digest_of(played, misses), history.task[rows], took, misses.critical_tasks())
+
+
+async def risk(scenario: Scenario, *, runs: int | None = None, **running: Unpack[Running]) -> Risk:
+    """The probability of missing each deadline, with percentiles of each task's end and each pool's peak."""
+    async with Runner(**running) as runner:
+        plans = await runner.plan(scenario)
+        runs = count_of_runs(runs, RUNS, is_random=scenario.is_random)
+        totals = Totals(plans.base, runs)
+        async with runner.map(Drawing(plans), (Run(Variation(number)) for number in range(runs)), runs) as draws:
+            async for draw in draws:
+                totals.add(draw)
+        return await runner.aside(totals.study)
+
+
+class Totals:
+    def __init__(self, plan: Plan, runs: int) -> None:
+        self._plan, self._tally = plan, Tally(plan.scenario)
+        self._took, self._peaks = Samples(len(plan.order), MOST_ENDS_EACH), Samples(len(plan.scenario.pools), runs)
+        self._critical = Shares(len(plan.order))
+
+    def add(self, draw: Draw) -> None:
+        self._tally.add(draw.digest)
+        self._took.add(draw.task, draw.took)
+        self._peaks.add(np.arange(len(draw.digest.peak)), draw.digest.peak.astype(np.float64))
+        self._critical.add(draw.critical, int(draw.digest.figures.missed))
+
+    def study(self) -> Risk:
+        tally, ends = self._tally, self._ends_table()
+        owing = ends[ends["miss_probability"].notna()].sort_values("miss_probability", ascending=False, kind="stable")
+        critical, days = self._critical_table(), self._days_table()
+        return Risk(
+            scenario=tally.scenario,
+            runs=tally.runs,
+            answer=self._answer(critical, days) if tally.has_deadlines else [self._answer_without_deadlines()],
+            notes=tally.notes(),
+            warnings=warnings_of(self._plan),
+            table=owing.reset_index(drop=True) if tally.has_deadlines else ends.copy(),
+            ends=ends,
+            pools=self._pools_table(),
+            critical=critical,
+            days=days,
+        )
+
+    def _ends_table(self) -> pd.DataFrame:
+        tally, zone = self._tally, self._plan.scenario.timezone
+        took = self._took.percentiles(list(PERCENTILES.values()))
+        origin, scheduled, deadline = _first_instances(self._plan)
+        owed = np.where(tally.missed.chances > 0, tally.missed.chances, np.nan)
+        ends = table(
+            task=pd.array(tally.tasks, dtype="str"),
+            **tally.missed.estimate(exact=tally.exact).columns("miss_probability", "miss"),
+            by_lateness=(tally.missed.hits - tally.missed_by_failure) / owed,
+            by_failure=tally.missed_by_failure / owed,
+            scheduled=times(scheduled, zone),
+            deadline=times(deadline, zone),
+            **{f"end_{name}": times(whole(origin + row), zone) for name, row in zip(PERCENTILES, took, strict=True)},
+        )
+        return ends[~np.isnan(took[0]) | (tally.missed.chances > 0)].reset_index(drop=True)
+
+    def _pools_table(self) -> pd.DataFrame:
+        pools, shares = self._plan.scenario.pools, {"p50": 0.5, "p90": 0.9, "p95": 0.95, "p99": 0.99, "max": 1.0}
+        peaks = self._peaks.percentiles(list(shares.values())).astype(np.int64)
+        return table(
+            pool=pd.array(list(pools), dtype="str"),
+            slots=pd.array([pool.slots for pool in pools.values()], "Int64"),
+            **{f"peak_{name}": row for name, row in zip(shares, peaks, strict=True)},
+            utilization=self._tally.utilization,
+        )
+
+    def _critical_table(self) -> pd.DataFrame:
+        critical = table(
+            task=pd.array(self._tally.tasks, dtype="str"),
+            misses=self._critical.hits,
+            **self._critical.estimate(exact=self._tally.exact).columns("share"),
+        )
+        return critical[critical["misses"] > 0].sort_values("misses", ascending=False, kind="stable", ignore_index=True)
+
+    def _days_table(self) -> pd.DataFrame:
+        scenario = self._plan.scenario
+        return table(
+            day=[scenario.start + timedelta(day) for day in range(scenario.days)],
+            **self._tally.bad_days.estimate(exact=self._tally.exact).columns("miss_probability", "miss"),
+        )
+
+    def _answer(self, critical: pd.DataFrame, days: pd.DataFrame) -> list[str]:
+        tally, mean = self._tally, self._tally.mean
+        if not mean.missed:
+            if tally.exact:
+                return ["Every deadline is met."]
+            most = words.percent(1 - tally.clean_days.low[0])
+            return [
+                f"No deadline was missed in {words.counted(tally.runs, 'run')}: at most {most} of days have a miss (95% interval)."
+            ]
+        missed = tally.missed.estimate(exact=tally.exact)
+        worst = int(np.nanargmax(missed.value))
+        answer = [
+            f"Every deadline is met on {words.share_with_interval(tally.clean_days, 'days')}.",
+            f"Most at risk is {tally.tasks[worst]}, which misses {words.share_with_interval(missed, 'its deadlines', worst)}.",
+        ]
+        if mean.missed_by_failure:
+            answer.append(f"Failures cause {words.percent(mean.missed_by_failure / mean.missed)} of the misses.")
+        worst_day = days.loc[days["miss_probability"].idxmax()]
+        if worst_day["miss_low"] > days["miss_probability"].mean():
+            answer.append(
+                f"The worst day is {worst_day['day']}, with a miss in {words.percent(worst_day['miss_probability'])} of runs."
+            )
+        often = (f"{task} ({words.percent(share)})" for task, share in critical[["task", "share"]].head(3).to_numpy())
+        return [*answer, f"Most often on the critical path of a miss: {words.listed(often)}."]
+
+    def _answer_without_deadlines(self) -> str:
+        tally = self._tally
+        if np.isnan(tally.last_end):
+            return "No deadline falls due in these days, and nothing ends."
+        last_end = words.moment(tally.last_end, tally.scenario.timezone)
+        usually = "at" if tally.exact else "in half of the runs by"
+        return f"No deadline falls due in these days. The last instance ends {usually} {last_end}."
+
+
+def _first_instances(plan: Plan) -> tuple[Floats, Ints, Ints]:
+    """The unshifted time, time and deadline of each task's first real instance, on whose clock its ends are shown."""
+    instances, size = plan.instances, len(plan.order)
+    task = np.array([job.order for job in plan.jobs], np.int64)[instances.job]
+    real = np.flatnonzero(plan.horizon.holds(instances.unshifted) & (instances.fate == RUN))
+    first = real[np.unique(task[real], return_index=True)[1]]
+    origin, scheduled, deadline = np.full(size, np.nan), np.full(size, NEVER), np.full(size, NEVER)
+    origin[task[first]], scheduled[task[first]] = instances.unshifted[first], instances.scheduled[first]
+    owing = first[np.array([job.task.deadline is not None for job in plan.jobs], np.bool_)[instances.job[first]]]
+    deadline[task[owing]] = deadlines_of(plan.jobs, instances.take(owing), plan.scenario.timezone)
+    return origin, scheduled, deadline

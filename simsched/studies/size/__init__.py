@@ -1,0 +1,5 @@
+"""The fewest slots that will do."""
+
+from simsched.studies.size.study import Size, size
+
+__all__ = ["Size", "size"]

@@ -1,0 +1,77 @@
+"""What stands in the way when no number of slots will do."""
+
+from itertools import groupby
+
+import numpy as np
+
+from simsched.engine import Variation
+from simsched.results.deadline_costs import culprit_of
+from simsched.results.delays import Delays, Part
+from simsched.results.phrases import moment
+from simsched.results.tables import Tables
+from simsched.results.wording import detail
+from simsched.studies import words
+from simsched.studies.driver import Plans, Run
+from simsched.studies.misses import Misses
+from simsched.studies.size.trials import Goal, Trial, waits_in
+
+MOST_LINKS = 12
+
+
+def obstacle(plans: Plans, goal: Goal, unlimited: Trial) -> list[str]:
+    """Told by a run in which the pools had no limit, and the goal was missed all the same."""
+    tally = unlimited.tally
+    if unlimited.first_bad_run is None:
+        return []
+    task = int(tally.missed.hits.argmax())
+    mostly_late = 2 * tally.missed_by_failure[task] < tally.missed.hits[task]
+    examples = unlimited.first_lateness if mostly_late else unlimited.first_miss
+    number = examples[task] if goal.max_wait is None else unlimited.first_bad_run
+    run = plans.play(Run(Variation(number, unlimited.sizes)), whole=True)
+    lead = "With no limit on slots" if tally.exact else f"In replication {number}, with no limit on slots"
+    if goal.max_wait is not None:
+        return [f"{lead}, {_longest_wait(run, goal)}."]
+    told = [f"{lead}, {_worst_miss(run, task, mostly_late)}."]
+    if tally.mean.missed_by_failure:
+        share = words.percent(tally.mean.missed_by_failure / tally.mean.missed)
+        told.append(f"Failures cause {share} of the misses that remain.")
+    return told
+
+
+def _longest_wait(run: Tables, goal: Goal) -> str:
+    waits = waits_in(run, goal.pools)
+    instance = int(waits.argmax())
+    wait = words.span(waits[instance]) if np.isfinite(waits[instance]) else "for ever"
+    return f"{run.history.label(instance)} waits {wait}: for another pool, a window, a resize or an outage"
+
+
+def _worst_miss(run: Tables, task: int, by_lateness: bool) -> str:
+    history, outcomes = run.history, run.outcomes
+    misses = Misses.of(run)
+    missed = np.setdiff1d(misses.instances, misses.by_failure) if by_lateness else misses.instances
+    missed = missed[history.task[missed] == task]
+    instance = int(missed[outcomes.late_by[missed].argmax()])
+    label, job = history.label(instance), history.job_of(instance)
+    if instance in run.blockage.root:
+        return f"{label} never ends: {run.blockage.reason(instance)}"
+    if not outcomes.ended_well[instance]:
+        row = history.rows_of(instance)[-1]
+        why = detail(int(history.state[row]), int(history.cause[row]), job, history.subject(row), None)
+        return f"{label} does not end well" + (f": {why}" if why else "")
+    delays = Delays(history, run.blockage)
+    parts = [part for part in delays.chain(instance, whole=True) if part.length and part.kind != "not_due"]
+    links = [_link(delays, list(own)) for _, own in groupby(parts, lambda part: part.instance)]
+    if len(links) > MOST_LINKS:
+        links[MOST_LINKS // 2 : -MOST_LINKS // 2] = [f"{len(links) - MOST_LINKS:,} more"]
+    late = f"{label} ends {words.span(outcomes.late_by[instance])} late"
+    if not parts:
+        return f"{late}, since it is due after its deadline"
+    begin = moment(parts[0].begin // 1000 * 1000, run.scenario.timezone, int(history.instances.scheduled[instance]))
+    return f"{late}, since this chain, which begins at {begin}, is too long: {' -> '.join(links)}"
+
+
+def _link(delays: Delays, parts: list[Part]) -> str:
+    """Such as `load (5m for slots in pool db, 40m)`."""
+    ran = sum(part.length for part in parts if part.kind == "run")
+    waits = [f"{words.span(part.length)} for {culprit_of(delays, part)}" for part in parts if part.kind != "run"]
+    return f"{delays.history.job_of(parts[0].instance).name} ({', '.join([*waits, words.span(ran)])})"

@@ -1,0 +1,150 @@
+"""Looks for shifts that help. A move is kept only if simulation shows it to be better, and to break nothing."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine import Variation
+from simsched.plan.arrays import Ints
+from simsched.studies.driver import Run, Runner
+from simsched.studies.stagger.freedom import Freedom
+from simsched.studies.stagger.reading import Figures, Reader, Reading, turned
+from simsched.studies.stagger.sketch import Sketch
+from simsched.studies.turnover import Turnover
+
+ROUNDS = 6
+MOST_SKETCHED = 3  # runs
+PROBES = (1, 0.5, 0.2)  # of the way to either limit
+
+
+class Aim(NamedTuple):
+    figures: tuple[str, ...]  # the first matters most
+    guide: str  # tells apart moves that leave those as they are
+
+
+AIMS = {"peak": Aim(("peak", "peak_demand"), "crowding"), "misses": Aim(("deadlines_missed",), "lateness")}
+Score = tuple[float, ...]  # lower is better
+
+
+class Search:
+    def __init__(self, runner: Runner, reader: Reader, freedom: Freedom, goal: str, tries: int) -> None:
+        self.shifts: Ints = np.zeros(len(freedom.names), np.int64)
+        self.tried = 0
+        self._runner, self._reader, self._freedom, self._goal, self._tries = runner, reader, freedom, goal, tries
+        self._earliest, self._latest = freedom.earliest.copy(), freedom.latest.copy()
+        self._draws: list[int] = []
+        self._before: list[Reading] = []
+        self._score: Score = ()
+        self._limit = 0  # of `tried`, for the stage at hand
+
+    async def judge_by(self, draws: list[int]) -> None:
+        """Add replications to those by which moves are judged, and keep only the moves that hold in them too."""
+        wanted, self.shifts = self.shifts, np.zeros_like(self.shifts)
+        self._draws += draws
+        [self._before] = await self._read([self.shifts])
+        self._score = self._scored(self._before)
+        self._allow(1 / 3)
+        await self._adopt(wanted, np.flatnonzero(wanted).tolist(), lambda score: score < self._score)
+
+    async def improve(self) -> None:
+        stages = (self._spread, self._probe)
+        for stage in stages if self._goal == "peak" else reversed(stages):
+            self._allow(0.4)
+            for _ in range(ROUNDS):
+                if (
+                    self.tried >= self._limit
+                    or self._is_perfect
+                    or not await stage(await self._runner.aside(self._sketch))
+                ):
+                    break
+
+    async def tidy(self) -> None:
+        """Take back the moves that the result does not need."""
+        self._allow(0.2)
+        moved = np.flatnonzero(self.shifts).tolist()
+        await self._adopt(np.zeros_like(self.shifts), moved, lambda score: score[:-1] <= self._score[:-1])
+
+    def _allow(self, share: float) -> None:
+        self._limit = self.tried + max(round(self._tries * share), 1)
+
+    @property
+    def _is_perfect(self) -> bool:
+        return self._score[-2] <= (max(len(self._reader.pools), 1) if self._goal == "peak" else 0)
+
+    def _sketch(self) -> Sketch:
+        overrides = self._freedom.overrides(self.shifts)
+        runs = [
+            self._reader.plans.play(Run(Variation(draw), overrides), whole=True) for draw in self._draws[:MOST_SKETCHED]
+        ]
+        return Sketch(runs, self._reader.pools, self._freedom, self.shifts)
+
+    async def _spread(self, sketch: Sketch) -> bool:
+        """Try the sketch's proposal. A task whose move fails is given half as far to go in the next one."""
+        wanted = await self._runner.aside(sketch.propose, self._earliest, self._latest)
+        tasks = [task for task in sketch.largest_first if wanted[task] != self.shifts[task]]
+        for task in await self._adopt(wanted, tasks, lambda score: score < self._score):
+            limits = self._latest if wanted[task] > self.shifts[task] else self._earliest
+            limits[task] = self.shifts[task] + self._in_steps((wanted[task] - self.shifts[task]) / 2)
+        return bool(tasks)
+
+    async def _probe(self, sketch: Sketch) -> bool:
+        """Try a few moves of one task at a time, those most to blame first. This sees what the sketch cannot."""
+        freedom, start = self._freedom, self._score
+        blame = np.asarray(sketch.at_peak if self._goal == "peak" else sketch.on_paths)
+        for task in sorted(sketch.largest_first, key=lambda task: -blame[task]):
+            if self.tried >= self._limit or self._is_perfect or (self._goal == "peak" and not blame[task]):
+                break
+            now, limits = self.shifts[task], (freedom.latest[task], freedom.earliest[task])
+            moves = sorted(
+                {now + self._in_steps((limit - now) * share) for limit in limits for share in PROBES} - {now}, key=abs
+            )
+            candidates = [np.where(np.arange(len(self.shifts)) == task, move, self.shifts) for move in moves]
+            for shifts, score in zip(candidates, await self._scores(candidates), strict=True):
+                if score is not None and score < self._score:
+                    self.shifts, self._score = shifts, score
+        return self._score < start
+
+    def _in_steps(self, move: float) -> int:
+        return int(move / self._freedom.step) * self._freedom.step
+
+    async def _adopt(self, wanted: Ints, tasks: list[int], will_do: Callable[[Score], bool]) -> list[int]:
+        """Give all the tasks their wanted shifts or, failing that, each half of them. Returns those refused alone."""
+        groups, refused = deque([tasks] if tasks else []), []
+        while groups and self.tried < self._limit:
+            group, shifts = groups.popleft(), self.shifts.copy()
+            shifts[group] = wanted[group]
+            [score] = await self._scores([shifts])
+            if score is not None and will_do(score):
+                self.shifts, self._score = shifts, score
+            elif len(group) > 1:
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+            else:
+                refused += group
+        return refused
+
+    async def _scores(self, candidates: list[Ints]) -> list[Score | None]:
+        """None for one that breaks something."""
+        self._runner.expect(max(self._tries - self.tried, self._tries // 5) * len(self._draws))
+        self.tried += len(candidates)
+        return [None if self._breaks(readings) else self._scored(readings) for readings in await self._read(candidates)]
+
+    async def _read(self, candidates: list[Ints]) -> list[list[Reading]]:
+        changes = [self._freedom.overrides(shifts) for shifts in candidates]
+        runs = [Run(Variation(draw), overrides) for overrides in changes for draw in self._draws]
+        async with self._runner.map(self._reader, runs, len(runs)) as readings:
+            return [[await anext(readings) for _ in self._draws] for _ in candidates]
+
+    def _scored(self, readings: list[Reading]) -> Score:
+        aim, totals = AIMS[self._goal], Figures._make(np.sum([reading.figures for reading in readings], axis=0))
+        return tuple(round(getattr(totals, name) / len(readings), 6) for name in (*aim.figures, aim.guide))
+
+    def _breaks(self, readings: list[Reading]) -> bool:
+        """Any new trouble in the draw that `run` shows, or more of it for some task over all draws."""
+        turnover = Turnover(len(self._reader.plans.base.order))
+        for before, after in zip(self._before, readings, strict=True):
+            turnover.add(*turned(before, after))
+            if turnover.runs == 1 and turnover.fell.any():
+                return True
+        return bool((turnover.fell > turnover.recovered).any())

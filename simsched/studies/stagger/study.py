@@ -1,0 +1,240 @@
+"""Searches for shifts, and then proves them on draws that the search never saw."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from simsched.engine import Variation
+from simsched.plan import Plan
+from simsched.plan.arrays import Ints
+from simsched.plan.instances import RUN
+from simsched.plan.warnings import warnings_of
+from simsched.results.columns import spans, table, times
+from simsched.scenario import HOUR, InputError, Scenario
+from simsched.scenario.errors import quote, suggest
+from simsched.studies import words
+from simsched.studies.driver import Run, Runner, Running
+from simsched.studies.stagger.freedom import FIXED, Freedom, freedom_of
+from simsched.studies.stagger.reading import Figures, Load, Reader, Reading, turned
+from simsched.studies.stagger.search import AIMS, Search
+from simsched.studies.stagger.writing import write_staggered
+from simsched.studies.statistics import Means
+from simsched.studies.study import Study, count_of_runs, span_of
+from simsched.studies.tally import Tally
+from simsched.studies.turnover import Turnover
+
+RUNS = 100
+FEWEST_DRAWS, MOST_DRAWS = 3, 10  # by which the search judges a move
+FEWEST_TRIES, MOST_TRIES = 40, 500
+EFFORT = 1_500_000  # instances that the search plays, by default
+PROOFS = 3
+MEASURES = {"peak": 1, "peak_demand": 1, "deadlines_missed": 1, "total_wait": HOUR}  # and their units
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Stagger(Study):
+    """`table` has a row for each task that moves, and `gain` one for each figure before and after."""
+
+    kind = "stagger"
+
+    gain: pd.DataFrame
+    staggered: Scenario
+    pools: tuple[str, ...]
+    loads: tuple[Load, Load]  # in the first run, before and after
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """A scenario file that extends the original, or stands alone if that has no file."""
+        write_staggered(self.scenario, self.staggered, path)
+
+
+async def stagger(
+    scenario: Scenario,
+    tasks: str | Iterable[str] = "*",
+    *,
+    within: str | timedelta,
+    goal: str = "peak",
+    pool: str | Iterable[str] = (),
+    direction: str = "both",
+    step: str | timedelta = "1m",
+    runs: int | None = None,
+    tries: int | None = None,
+    **running: Unpack[Running],
+) -> Stagger:
+    """Move the start times of some tasks, by at most `within`, to lower the peak or, as the `goal`, the misses."""
+    if goal not in AIMS:
+        raise InputError(f"`goal` cannot be {quote(str(goal))}; {suggest(str(goal), AIMS)}")
+    if tries is not None and tries < 1:
+        raise InputError(f"`tries` is 1 or more, not {tries}")
+    limits = span_of(within, "within"), span_of(step, "step")
+    async with Runner(**running) as runner:
+        plans = await runner.plan(scenario)
+        freedom = await runner.aside(freedom_of, plans.base, _several(tasks), *limits, direction)
+        reader = Reader(plans, _pools(plans.base, freedom, _several(pool)))
+        runs = count_of_runs(runs, RUNS, is_random=scenario.is_random)
+        draws = min(max(EFFORT // (FEWEST_TRIES * plans.cost), FEWEST_DRAWS), MOST_DRAWS, runs)
+        tries = tries or min(max(EFFORT // (draws * plans.cost), FEWEST_TRIES), MOST_TRIES)
+        search = Search(runner, reader, freedom, goal, tries)
+        await search.judge_by(list(range(draws)))
+        await search.improve()
+        proof = await _proven(runner, reader, freedom, search, draws if scenario.is_random else 0, runs)
+        return await runner.aside(_study, reader, freedom, goal, search, proof)
+
+
+def _several(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _pools(plan: Plan, freedom: Freedom, named: list[str]) -> tuple[str, ...]:
+    """Unless some are named, those that the tasks which may move use."""
+    pools = plan.scenario.pools
+    for name in named:
+        if name not in pools:
+            raise InputError(f"there is no pool {quote(name)}; {suggest(name, pools)}")
+    used = {name for job in plan.jobs if freedom.mover[job.order] != FIXED for name in job.task.pool}
+    return tuple(named or (name for name in pools if name in used))
+
+
+class Proof:
+    """Paired runs without and with the moves."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.tally = Tally(scenario)
+        self.before, self.after, self.change = (Means(len(Figures._fields)) for _ in range(3))
+        self.trouble = Turnover(len(self.tally.tasks))
+        self.fell_in: dict[int, Ints] = {}  # by replication: the tasks with new trouble
+
+    def add(self, replication: int, before: Reading, after: Reading) -> None:
+        self.tally.add(before.digest)
+        self.before.add(before.figures)
+        self.after.add(after.figures)
+        self.change.add(np.subtract(after.figures, before.figures))
+        fell, recovered = turned(before, after)
+        self.trouble.add(fell, recovered)
+        self.fell_in[replication] = np.unique(fell)
+
+    def shows_gain(self, goal: str) -> bool:
+        """One of the goal's figures falls by more than chance would explain, and none before it rises."""
+        change = self.change.estimate(exact=self.tally.exact or self.tally.runs == 1)
+        for at in map(Figures._fields.index, AIMS[goal].figures):
+            if change.high[at] < 0 or change.low[at] > 0:
+                return bool(change.high[at] < 0)
+        return False
+
+
+async def _proven(runner: Runner, reader: Reader, freedom: Freedom, search: Search, first: int, runs: int) -> Proof:
+    """If the moves break something, the search learns from the draws that showed it, and fresh ones judge again."""
+    for attempt in range(PROOFS):
+        await search.tidy()
+        numbers, proof = range(first + attempt * runs, first + (attempt + 1) * runs), Proof(reader.plans.base.scenario)
+        overrides = freedom.overrides(search.shifts)
+        pairs = (Run(Variation(number), side) for number in numbers for side in (None, overrides))
+        async with runner.map(reader, pairs, 2 * runs) as readings:
+            for number in numbers:
+                proof.add(number, await anext(readings), await anext(readings))
+        worse = proof.trouble.worse
+        if not worse.any() or attempt == PROOFS - 1:
+            break
+        await search.judge_by([number for number, tasks in proof.fell_in.items() if worse[tasks].any()][:MOST_DRAWS])
+    return proof
+
+
+def _study(reader: Reader, freedom: Freedom, goal: str, search: Search, proof: Proof) -> Stagger:
+    plans, scenario = reader.plans, reader.plans.base.scenario
+    ok = proof.shows_gain(goal) and not proof.trouble.worse.any()
+    shifts = search.shifts if ok else np.zeros_like(search.shifts)
+    overrides = freedom.overrides(shifts)
+    before, after = (Load(plans.play(Run(Variation(), side), whole=True), reader.pools) for side in (None, overrides))
+    searched = (
+        f"{words.counted(len(freedom.names), 'task')} could move, and {words.counted(search.tried, 'arrangement')} "
+        "were simulated; a better one may exist."
+    )
+    fresh = "" if proof.tally.exact else " The figures come from other draws than those that chose the moves."
+    return Stagger(
+        scenario=scenario,
+        runs=proof.tally.runs,
+        answer=_answer(proof, shifts, reader.pools, goal) if ok else _no_answer(proof, search.shifts, goal),
+        notes=[searched + fresh, *proof.tally.notes()],
+        warnings=warnings_of(plans.base),
+        table=_moves_table(plans.base, freedom, shifts),
+        ok=ok,
+        gain=_gain_table(proof, ok),
+        staggered=scenario.changed(overrides, name=f"{scenario.name}, staggered"),
+        pools=reader.pools,
+        loads=(before, after),
+    )
+
+
+def _answer(proof: Proof, shifts: Ints, pools: tuple[str, ...], goal: str) -> list[str]:
+    before, after = Figures._make(proof.before.mean), Figures._make(proof.after.mean)
+    change = proof.change.estimate(exact=proof.tally.exact)
+
+    def told(name: str) -> str:
+        at = Figures._fields.index(name)
+        if words.number(before[at]) == words.number(after[at]):
+            return f"stays at {words.number(after[at])}"
+        low, high = words.signed(change.low[at]), words.signed(change.high[at])
+        interval = f" (95% interval of the change {low} to {high})" if change.low[at] < change.high[at] else ""
+        return f"{'falls' if after[at] < before[at] else 'rises'} from {words.number(before[at])} to {words.number(after[at])}{interval}"
+
+    what = {0: "number of tasks running at once", 1: f"peak of {words.listed(pools)}"}.get(len(pools))
+    load = f"the {what or f'sum of the peaks of {words.listed(pools)}'} {told('peak')}"
+    if before.peak_demand > before.peak:
+        load += f", and the most slots wanted at once {told('peak_demand')}"
+    misses = f"the number of deadlines missed in a run {told('deadlines_missed')}"
+    moved = f"With {words.counted(np.count_nonzero(shifts), 'task')} moved by up to {words.span(abs(shifts).max())}"
+    answer = [f"{moved}, {load if goal == 'peak' else misses}."]
+    if before.total_wait or after.total_wait:
+        answer.append(
+            f"Waiting for slots goes from {words.span(before.total_wait)} to {words.span(after.total_wait)} in all."
+        )
+    if not proof.tally.has_deadlines:
+        return [*answer, "No deadline falls due in these days, so none held a move back."]
+    if not proof.trouble.fell.any():
+        return [*answer, "No deadline that was met is missed."]
+    return [
+        *answer,
+        "No task misses its deadline more often than chance would explain"
+        + (f"; {misses}." if goal == "peak" else "."),
+    ]
+
+
+def _no_answer(proof: Proof, shifts: Ints, goal: str) -> list[str]:
+    if goal == "misses" and not proof.tally.mean.missed:
+        return ["No deadline is missed, so nothing is moved."]
+    answer = [f"No move was found that lowers the {goal} and breaks no deadline, so nothing is moved."]
+    if proof.trouble.worse.any():
+        harmed = words.listed(np.array(proof.tally.tasks, object)[proof.trouble.worse])
+        answer.append(f"The best moves made things worse for {harmed} in other draws.")
+    elif shifts.any():
+        answer.append("The gain of the best moves was within chance; more --runs might show it.")
+    return answer
+
+
+def _moves_table(plan: Plan, freedom: Freedom, shifts: Ints) -> pd.DataFrame:
+    moved, instances = np.flatnonzero(shifts), plan.instances
+    names = [freedom.names[task] for task in moved]
+    real = plan.horizon.holds(instances.unshifted) & (instances.fate == RUN)
+    first = instances.scheduled[[own[real[own]][0] for own in map(plan.instances_of, names)]]
+    return table(
+        task=pd.array(names, dtype="str"),
+        shift=spans(shifts[moved]),
+        scheduled_before=times(first, plan.scenario.timezone),
+        scheduled=times(first + shifts[moved], plan.scenario.timezone),
+    )
+
+
+def _gain_table(proof: Proof, ok: bool) -> pd.DataFrame:
+    """Unless the moves are `ok`, none is made."""
+    rows, units = [Figures._fields.index(name) for name in MEASURES], np.array(list(MEASURES.values()))
+    change = proof.change.estimate(exact=proof.tally.exact).columns("change")
+    return table(
+        figure=pd.array([name if unit == 1 else f"{name}_hours" for name, unit in MEASURES.items()], dtype="str"),
+        before=proof.before.mean[rows] / units,
+        after=(proof.after if ok else proof.before).mean[rows] / units,
+        **{name: column[rows] / units if ok else 0.0 for name, column in change.items()},
+    )

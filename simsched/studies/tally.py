@@ -1,0 +1,200 @@
+"""The few figures that a study keeps of a run, and their totals over many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.engine.states import BLOCKED, PLANNED, WAITING_SLOT
+from simsched.plan.arrays import Flags, Floats, Ints
+from simsched.plan.zones import local_days
+from simsched.results.history import NEVER, History
+from simsched.results.outcomes import NO_DEADLINE
+from simsched.results.tables import Tables
+from simsched.scenario import Distribution, Scenario, walk_tasks
+from simsched.studies import words
+from simsched.studies.misses import Misses
+from simsched.studies.statistics import Estimate, Means, Shares
+
+
+class Figures(NamedTuple):
+    """Those that are simply averaged over runs. Spans are milliseconds."""
+
+    missed: float
+    missed_by_failure: float
+    blocked: float
+    blocked_work: float
+    total_wait: float  # for slots
+    max_wait: float
+
+
+class Digest(NamedTuple):
+    figures: Figures
+    last_end: float
+    bad_days: Flags  # for each day of the horizon
+    ran: Flags  # for each task
+    owed: Ints
+    missed: Ints
+    missed_by_failure: Ints
+    peak: Ints  # for each pool
+    slot_hours: Floats
+    slot_hours_provided: Floats
+
+
+def digest_of(run: Tables, misses: Misses | None = None) -> Digest:
+    history, outcomes, use = run.history, run.outcomes, run.pool_use
+    misses, rows = misses or Misses.of(run), history.reported
+    blocked = rows[history.status[rows] == BLOCKED]
+    waits = slot_waits(history)[rows]
+    last_end = outcomes.end[rows].max(initial=NEVER)
+
+    def by_task(instances: Ints) -> Ints:
+        return np.bincount(history.task[instances], minlength=len(history.plan.order)).astype(np.int32)
+
+    figures = Figures(
+        missed=len(misses.instances),
+        missed_by_failure=len(misses.by_failure),
+        blocked=len(blocked),
+        blocked_work=sum(_usual_duration(history, instance) for instance in blocked.tolist()),
+        total_wait=float(waits.sum()),
+        max_wait=float(waits.max(initial=0)),
+    )
+    return Digest(
+        figures,
+        last_end=np.nan if last_end == NEVER else float(last_end),
+        bad_days=days_of(history, misses.instances),
+        ran=by_task(rows[outcomes.attempts[rows] > 0]) > 0,
+        owed=by_task(rows[outcomes.verdict[rows] != NO_DEADLINE]),
+        missed=by_task(misses.instances),
+        missed_by_failure=by_task(misses.by_failure),
+        peak=use.peak,
+        slot_hours=use.slot_hours,
+        slot_hours_provided=use.slot_hours_provided,
+    )
+
+
+def slot_waits(history: History) -> Floats:
+    """How long each instance waited for slots, over all its attempts."""
+    rows = np.flatnonzero(history.state == WAITING_SLOT)
+    return np.bincount(history.instance[rows], history.lasted(rows), len(history.status)).astype(np.float64)
+
+
+def days_of(history: History, instances: Ints) -> Flags:
+    """The days of the horizon that some instances belong to."""
+    scenario = history.scenario
+    day = local_days(history.instances.unshifted[instances], scenario.timezone) - history.plan.horizon.first_day
+    return np.bincount(np.clip(day, 0, scenario.days - 1), minlength=scenario.days) > 0
+
+
+def _usual_duration(history: History, instance: int) -> float:
+    """With its steps', if it is a workflow that never started, since those have no rows of their own."""
+    first, size = int(history.instances.job[instance]), history.job_of(instance).size
+    jobs = history.jobs[first : first + (size if size > 1 and history.status[instance + 1] == PLANNED else 1)]
+    durations = (job.task.duration or 0 for job in jobs if job.size == 1)
+    return sum(duration if isinstance(duration, int) else duration.mean for duration in durations)
+
+
+class Tally:
+    """Its size does not depend on how many instances the runs had."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self.exact = scenario, not scenario.is_random
+        self.tasks = [name for name, _, _ in walk_tasks(scenario.tasks)]
+        self.runs = 0
+        self.ran = np.zeros(len(self.tasks), np.bool_)
+        self.missed, self.missed_by_failure = Shares(len(self.tasks)), np.zeros(len(self.tasks), np.int64)
+        self.bad_days, self._clean_days = Shares(scenario.days), Shares(1)
+        self._figures, self._use = Means(len(Figures._fields)), Means(3 * len(scenario.pools))
+        self._last_ends: list[float] = []
+
+    def add(self, digest: Digest) -> None:
+        self.runs += 1
+        self.ran |= digest.ran
+        self.missed.add(digest.missed, digest.owed)
+        self.missed_by_failure += digest.missed_by_failure
+        self.bad_days.add(digest.bad_days, 1)
+        self._clean_days.add((~digest.bad_days).sum(), len(digest.bad_days))
+        self._figures.add(digest.figures)
+        self._use.add(np.concatenate([digest.peak, digest.slot_hours, digest.slot_hours_provided]))
+        self._last_ends.append(digest.last_end)
+
+    @property
+    def mean(self) -> Figures:
+        return Figures._make(self._figures.mean.tolist())
+
+    @property
+    def clean_days(self) -> Estimate:
+        """The share of days with no miss at all."""
+        return self._clean_days.estimate(exact=self.exact)
+
+    @property
+    def has_deadlines(self) -> bool:
+        return bool(self.missed.chances.any())
+
+    @property
+    def last_end(self) -> float:
+        """The median over runs."""
+        ends = np.array(self._last_ends)
+        return float(np.nanmedian(ends)) if np.isfinite(ends).any() else np.nan
+
+    @property
+    def peak(self) -> Floats:
+        return self._use.mean.reshape(3, -1)[0]
+
+    @property
+    def slot_hours(self) -> Floats:
+        return self._use.mean.reshape(3, -1)[1]
+
+    @property
+    def slot_hours_provided(self) -> Floats:
+        return self._use.mean.reshape(3, -1)[2]
+
+    @property
+    def utilization(self) -> Floats:
+        return self.slot_hours / np.where(self.slot_hours_provided > 0, self.slot_hours_provided, np.nan)
+
+    @property
+    def worst_tasks(self) -> list[str]:
+        """Those that miss, the most often first."""
+        hits = self.missed.hits
+        return [self.tasks[task] for task in np.argsort(-hits, kind="stable") if hits[task]]
+
+    def allows(self, confidence: float, runs: int) -> bool:
+        """Whether so many runs can still give that share of clean days. With nothing random, all must be clean."""
+        days = runs * self.scenario.days
+        allowed = 0 if self.exact else int((1 - confidence) * days + 1e-9)
+        return int(self.bad_days.hits.sum()) <= allowed
+
+    def notes(self, each: str = "") -> list[str]:
+        """How the runs were made, and what they leave out."""
+        return [_method(self.scenario, self.runs, each), *self.gaps()]
+
+    def gaps(self) -> list[str]:
+        notes, mean = [], self.mean
+        if idle := [name for name, ran in zip(self.tasks, self.ran, strict=True) if not ran]:
+            notes.append(f"Never really ran in these days, and so not covered: {words.listed(idle, 12)}.")
+        if mean.blocked:
+            advice = " `repair_after` stands for the operator who would mend a failure." if self._fails_for_good else ""
+            notes.append(
+                f"Blocked, and so no load on the pools: {words.counted(mean.blocked, 'instance')} a run, "
+                f"or about {words.span(mean.blocked_work)} of work.{advice}"
+            )
+        return notes
+
+    @property
+    def _fails_for_good(self) -> bool:
+        return any(task.failure_rate and task.repair_after is None for _, _, task in walk_tasks(self.scenario.tasks))
+
+
+def _method(scenario: Scenario, runs: int, each: str) -> str:
+    horizon = f"{words.counted(scenario.days, 'day')} from {scenario.start}"
+    if not scenario.is_random:
+        return f"Nothing is random, so one run{each} of {horizon} is exact."
+    made = f"From {words.counted(runs, 'run')}{each} of {horizon}, with seed {scenario.seed}."
+    shared = {
+        name for scaling in scenario.scalings if isinstance(scaling.factor, Distribution) for name in scaling.tasks
+    }
+    if shared:
+        return f"{made} Durations were not drawn independently: {words.counted(len(shared), 'task')} take a factor drawn once a day."
+    return (
+        f"{made} Durations and failures were drawn independently, so nights on which everything is slow are left out."
+    )
