@@ -95,10 +95,10 @@ class CrossChecks:
 
     def _start_loops(self) -> Complaints:
         starts: dict[str, dict[str, KeyPath]] = {}
-        for owner, path, values in self.settings():
+        for _, path, task in walk_tasks(self.tasks):  # not entries: a started task has none of their overrides
             for key in _STARTERS:
-                if (rule := values.get(key)) is not None and rule.run is not None:
-                    starts.setdefault(owner, {}).setdefault(rule.run, (*path, key, "run"))
+                if (rule := getattr(task, key)) is not None and rule.run is not None:
+                    starts.setdefault(str(path[1]), {}).setdefault(rule.run, (*path, key, "run"))
         for loop in find_loops({name: list(started) for name, started in starts.items()}):
             message = f"tasks could start each other without end: {spell_loop(loop)}"
             yield starts[loop[-1]][loop[0]], f"{message}; remove one `run`, or use `retries` to run a task again"

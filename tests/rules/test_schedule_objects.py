@@ -244,6 +244,12 @@ def test_the_changes_table_has_the_same_periods_as_the_periods_table():
     assert set(result.changes.run_id) == set(result.periods.run_id)
 
 
-def test_a_shift_out_of_the_period_gets_a_warning():
-    result = schedule("{task: a, at: 23:00}", tasks="a: {shift: 2h}")
-    assert (lines(result, "status"), len(result.warnings)) == (["skipped"], 1)
+def test_an_entry_may_have_its_own_task_run_once_more():
+    result = schedule("{task: a, at: 01:00, failure_rate: 1, result_check: {run: a}}")
+    assert lines(result, "status") == ["failed", "succeeded"]
+
+
+@pytest.mark.parametrize(("at", "shift"), [("23:00", "2h"), ("01:00", "-2h")])
+def test_a_shift_across_the_turnaround_runs_the_entry_in_the_period_that_holds_it(at, shift):
+    result = schedule(f"{{task: a, at: {at}}}", tasks=f"a: {{shift: {shift}}}")
+    assert (lines(result, "status"), result.warnings) == (["succeeded"], [])

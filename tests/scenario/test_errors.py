@@ -103,11 +103,6 @@ def test_a_slip_in_a_task_gets_one_message_at_its_line(errors, keys, words):
         ("events: [{at: 1:00, do: break, task: a}]", "this task has none"),
         ("events: [{at: 1:00, do: activate, task: b, timetable: x}]", "unknown timetable; choose from DEFAULT"),
         ("events: [{at: 1:00, do: modify, schedule_object: plan, task: a, set: {pool: {etl: 9}}}]", "asks for 9"),
-        (
-            "events: [{at: 1:00, do: reload, schedule_object: plan,"
-            " entries: {task: a, at: 2:00, result_check: {run: b}}}]",
-            "without end: b -> a -> b",
-        ),
         ("expect: [{task: c, count: 1}]", "unknown task"),
         ("expect: [{task: a, cont: 1}]", "did you mean 'count'"),
         ("expect: [{task: a, scheduled: 1:00, waits_for: {c: []}}]", "waits_for.c: unknown task"),
