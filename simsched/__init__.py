@@ -7,62 +7,37 @@ Names are imported when first used, so that the command line starts quickly.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from simsched.version import __version__
-
-if TYPE_CHECKING:
-    from simsched.api import Result, Simulation, load, planned, simulate, simulate_async
-    from simsched.importers import (
-        import_automic,
-        import_crontab,
-        import_dataworks,
-        import_schedulix,
-        import_table,
-        read_history,
-    )
-    from simsched.plan import Limits
-    from simsched.scenario import InputError, Scenario, ScenarioError
-    from simsched.simulation import Change
+from simsched.version import __version__ as __version__
 
 _NAMES = {
-    "scenario": ("InputError", "Scenario", "ScenarioError"),
-    "importers": (
-        *("import_automic", "import_crontab", "import_dataworks", "import_schedulix", "import_table"),
-        "read_history",
+    "scenario": "Scenario InputError ScenarioError",
+    "api": "load simulate simulate_async planned Result Simulation Change Limits",
+    "api.studies": (
+        "compare risk sweep size stagger compare_async risk_async sweep_async size_async stagger_async "
+        "Comparison Risk Sweep Size Stagger"
     ),
-    "plan": ("Limits",),
-    "simulation": ("Change",),
-    "api": ("Result", "Simulation", "load", "planned", "simulate", "simulate_async"),
+    "studies.driver": "WorkerLostError",
+    "importers": "import_table import_crontab import_dataworks import_automic import_schedulix read_history Imported History",
 }
-__all__ = [
-    "Change",
-    "InputError",
-    "Limits",
-    "Result",
-    "Scenario",
-    "ScenarioError",
-    "Simulation",
-    "__version__",
-    "import_automic",
-    "import_crontab",
-    "import_dataworks",
-    "import_schedulix",
-    "import_table",
-    "load",
-    "planned",
-    "read_history",
-    "simulate",
-    "simulate_async",
-]
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
+if TYPE_CHECKING:
+    from simsched.api import *  # noqa: F403
+    from simsched.api.studies import *  # noqa: F403
+    from simsched.importers import *  # noqa: F403
+    from simsched.scenario import InputError as InputError
+    from simsched.scenario import Scenario as Scenario
+    from simsched.scenario import ScenarioError as ScenarioError
+    from simsched.studies.driver import WorkerLostError as WorkerLostError
+else:
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    for part, names in _NAMES.items():
-        if name in names:
-            return getattr(import_module(f"simsched.{part}"), name)
-    raise AttributeError(f"module 'simsched' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'simsched' has no attribute {name!r}")
+        return getattr(import_module(f"simsched.{_HOMES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -2,6 +2,8 @@
 
 from simsched.api.result import Result
 from simsched.api.simulating import Simulation, planned, simulate, simulate_async
+from simsched.plan import Limits
 from simsched.scenario import load
+from simsched.simulation import Change
 
-__all__ = ["Result", "Simulation", "load", "planned", "simulate", "simulate_async"]
+__all__ = ["Change", "Limits", "Result", "Simulation", "load", "planned", "simulate", "simulate_async"]

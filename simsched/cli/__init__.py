@@ -13,6 +13,7 @@ from simsched.cli.explaining import explain
 from simsched.cli.importing import import_command
 from simsched.cli.running import plan, run
 from simsched.cli.starting import init, schema
+from simsched.cli.studying import compare, risk, size, stagger, sweep
 from simsched.version import __version__
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -67,6 +68,11 @@ def _drop_output() -> None:
         run,
         explain,
         gantt,
+        compare,
+        risk,
+        sweep,
+        size,
+        stagger,
         plan,
         validate,
         check,
