@@ -28,7 +28,12 @@ def read_columns(context: click.Context, option: click.Parameter, pairs: tuple[s
 @click.option("--timezone", metavar="ZONE", help="The scenario's time zone.  [default: the source's, else UTC]")
 @click.option("--dependencies", type=Path, metavar="FILE", help="table: a second table, of task and upstream.")
 @click.option(
-    "--column", "columns", multiple=True, metavar="KEY=HEADING", callback=read_columns, help="table: map one."
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="KEY=HEADING",
+    callback=read_columns,
+    help="table: the heading that holds a key; may be repeated.",
 )
 @click.option("--sheet", metavar="NAME", help="table: the workbook's sheet that holds the job list.")
 @click.option("--dependencies-sheet", metavar="NAME", help="table: the sheet that holds the dependencies.")

@@ -203,7 +203,12 @@ class Estate:
             entry["day"] = day
         if not after.flag("ActFlg", default=True) or not schedule.child("XHEADER").flag("Active", default=True):
             entry["active"] = False
-        return entry | self._overrides(line, schedule)
+        entry |= self._overrides(line, schedule)
+        if self._overrides_limits(line) and name in self._objects:
+            own = self._limits(self._objects[name].child("RUNTIME"), name)
+            if own.keys() - entry.keys():
+                self._notes.leave_out("an entry's lifting of its object's runtime limits", f"{schedule.name}/{name}")
+        return entry
 
     def _zone(self, schedule: Object) -> str | None:
         """`TZ` names an object of Automic's own. Only a name that leaves no doubt is taken for an IANA zone."""
