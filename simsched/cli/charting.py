@@ -47,18 +47,19 @@ def gantt(
 
         write_gantt_page(result, out, tasks=tasks or None, begin=begin, end=end, by=by)
     else:
-        from simsched.report.charts import gantt, load_map, pools, style
+        from simsched.report.charts.gantt import gantt as gantt_chart
+        from simsched.report.charts.load_map import load_map
+        from simsched.report.charts.pools import pool_chart
+        from simsched.report.charts.style import save_figure
 
         if kind == "gantt":
             path = critical_path or critical_path is not None
-            figure = gantt.gantt(
+            figure = gantt_chart(
                 result, tasks=tasks, begin=begin, end=end, by=by, arrows=arrows, critical_path=path, pools=not no_pools
             )
         else:
-            figure = (pools.pool_chart if kind == "pools" else load_map.load_map)(
-                result, pool=pool, begin=begin, end=end
-            )
-        style.save_figure(figure, out)
+            figure = (pool_chart if kind == "pools" else load_map)(result, pool=pool, begin=begin, end=end)
+        save_figure(figure, out)
     click.echo(f"Wrote {out}")
 
 

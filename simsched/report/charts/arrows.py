@@ -1,6 +1,7 @@
 """Lines from one instance to another: dependencies, and the critical path."""
 
-from itertools import pairwise
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
@@ -8,15 +9,16 @@ from simsched.plan.arrays import Floats, Ints, begins_group
 from simsched.report.charts import looks
 from simsched.report.charts.bars import Panel
 from simsched.report.charts.looks import Area
+from simsched.report.segments import BLOCKED, RUN, UPSTREAM
 from simsched.results.delays import Part
-from simsched.results.history import NEVER
 from simsched.results.instance_tables import edges_of
 from simsched.results.outcomes import Outcomes
 
-FEW_ARROWS, MOST_ARROWS = 50, 2000
+# Unasked, all dependencies are drawn if they are few, or else those that were waited for if these are.
+FEW_DEPENDENCIES, FEW_ARROWS, MOST_ARROWS = 30, 60, 2000
 FEW_INSTANCES = 300  # with more, arrows are drawn only on request
 HEAD_LENGTH, HEAD_WIDTH = 0.065, 0.022  # inches
-HEAD = Area("", looks.DEPENDENCY.colour, layer=looks.DEPENDENCY.layer)
+HEAD = Area("", looks.DEPENDENCY.colour, layer=4)
 
 
 def draw_dependencies(panel: Panel, outcomes: Outcomes, *, asked: bool) -> str | None:
@@ -28,14 +30,17 @@ def draw_dependencies(panel: Panel, outcomes: Outcomes, *, asked: bool) -> str |
     place = _places(panel, outcomes)
     target, source = place[instance], place[upstream]
     target, source = (side[(target >= 0) & (source >= 0)] for side in (target, source))
-    chosen, ready = layout.section.chosen, outcomes.ready[layout.instances]
+    chosen, segments = layout.section.chosen, layout.segments
+    stops_waiting = chosen.first.copy()
+    waits = segments.only(np.isin(segments.kind, [UPSTREAM, BLOCKED]))
+    stops_waiting[waits.owner] = waits.end
     if layout.section.by == "pool":
-        ready = outcomes.start[layout.instances]
-    leaves, arrives = chosen.last[source], np.where(ready == NEVER, chosen.last, ready)[target]
+        stops_waiting = outcomes.start[layout.instances]
+    leaves, arrives = chosen.last[source], stops_waiting[target]
     drawn = np.flatnonzero((np.minimum(leaves, arrives) >= window.begin) & (np.maximum(leaves, arrives) <= window.end))
 
     edges, most, note = len(drawn), MOST_ARROWS if asked else FEW_ARROWS, None
-    if edges > most:
+    if edges > (MOST_ARROWS if asked else FEW_DEPENDENCIES):
         drawn = drawn[np.lexsort((-leaves[drawn], target[drawn]))]
         drawn = drawn[begins_group(target[drawn]) & (leaves[drawn] > chosen.first[target[drawn]])]
         remedy = "narrow the chart to see all" if asked else "--arrows draws all"
@@ -44,32 +49,30 @@ def draw_dependencies(panel: Panel, outcomes: Outcomes, *, asked: bool) -> str |
             return f"The {edges:,} dependencies are too many for arrows; {remedy}."
     source, target = source[drawn], target[drawn]
     towards = np.sign(layout.middle[target] - layout.middle[source])
-    half = np.minimum(layout.thickness, 0.32) * 0.36
+    half = looks.BARS[RUN].half_height(layout.thickness)
     tails = np.column_stack([leaves[drawn], layout.middle[source]])
     tips = np.column_stack([arrives[drawn], layout.middle[target] - towards * half[target]])
     _draw_arrows(panel, tails, tips)
     return note
 
 
-def draw_path(panel: Panel, outcomes: Outcomes, parts: list[Part]) -> None:
-    """A band behind each of its parts, and a line where it passes from one instance to the next."""
-    layout, places = panel.layout, _places(panel, outcomes)
-    tops = layout.lanes.tops
+def draw_path(panel: Panel, parts: list[Part]) -> None:
+    """A band behind each instance's share of the path, and a line where it passes from one to the next."""
+    layout, beyond = panel.layout, 0.035 * panel.window.per_inch
     place_of = {instance: place for place, instance in enumerate(layout.instances.tolist())}
-    parts = [part for part in parts if part.instance in place_of]
-    place = np.array([place_of[part.instance] for part in parts], np.int64)
-    row = layout.row[place]
-    is_apart = places[layout.instances[place]] >= 0
-    middle = layout.middle[place]
-    half = np.where(is_apart, layout.thickness[place], tops[row + 1] - tops[row]) / 2 + 0.015
-    times = np.array([sorted((part.begin, part.end)) for part in parts]).reshape(-1, 2)
-    beyond = 0.03 * panel.window.per_inch
-    panel.pen.boxes(looks.HIGHLIGHT, times[:, 0] - beyond, times[:, 1] + beyond, middle - half, middle + half)
-    crossings = [
-        [(one.end, y), (following.begin, next_y)]
-        for (one, y), (following, next_y) in pairwise(zip(parts, middle, strict=True))
-        if one.instance != following.instance
-    ]
+    half = np.where(layout.is_apart, layout.thickness, np.diff(layout.lanes.tops)[layout.row]) / 2 + 0.015
+    bands, crossings = [], []
+    came_from: tuple[int, float] | None = None
+    for instance, own in groupby(parts, key=attrgetter("instance")):
+        times = [time for part in own for time in (part.begin, part.end)]
+        if (place := place_of.get(instance)) is None:
+            came_from = None
+            continue
+        y = layout.middle[place]
+        bands.append((min(times) - beyond, max(times) + beyond, y - half[place], y + half[place]))
+        crossings += [[came_from, (times[0], y)]] if came_from else []
+        came_from = times[-1], y
+    panel.pen.boxes(looks.HIGHLIGHT, *np.array(bands).reshape(-1, 4).T, border=0.6)
     panel.pen.lines(looks.CRITICAL, crossings)
 
 

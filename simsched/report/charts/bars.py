@@ -7,33 +7,36 @@ from simsched.engine.states import RUNNING
 from simsched.plan.arrays import Flags, Ints
 from simsched.report import segments as kinds
 from simsched.report.charts import looks
-from simsched.report.charts.fonts import fitted, literal, width_of
+from simsched.report.charts.fonts import fitted_apart, literal, width_of
 from simsched.report.charts.lanes import lay_out
-from simsched.report.charts.levels import Level
 from simsched.report.charts.looks import BARS, MARKS, Area, Pen
 from simsched.report.charts.sections import Section
 from simsched.report.charts.sheet import LABEL, MARGIN, SMALL, Sheet, Window
-from simsched.report.charts.style import BLUE, INK, MUTED, RED, STRIPE
+from simsched.report.charts.style import BLUE, INK, RED, STRIPE
 from simsched.report.charts.time_axis import place
+from simsched.report.charts.totals import draw_totals
 from simsched.report.segments import Segments, due_of, is_step, segments_of
 from simsched.results.history import NEVER
 from simsched.results.outcomes import LATE, Outcomes
 from simsched.results.phrases import span
+from simsched.scenario import MINUTE
 
 WIDEST_LABEL, INDENT = 3.7, "    "
 NARROWEST_RUN, NARROWEST_OUTLINED = 0.014, 0.05  # inches
 MOST_NAMED_BARS, MOST_LATE_LABELS = 150, 20
-RUNS = [kinds.RUN, kinds.FAILED, kinds.KILLED]
-QUEUES = [kinds.SLOT, kinds.SYNC]
-QUEUED = BARS[kinds.SLOT]
+BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.8}
 _TROUBLES = [kinds.FAILED, kinds.KILLED, kinds.MISSED, kinds.BLOCKED, kinds.SUSPENDED]
 
 
 def row_labels(section: Section) -> list[str]:
     rows = section.rows
-    return [
-        fitted(INDENT * depth + name, LABEL, WIDEST_LABEL) for name, depth in zip(rows.labels, rows.depths, strict=True)
-    ]
+    return fitted_apart(
+        [INDENT * depth + name for name, depth in zip(rows.labels, rows.depths, strict=True)], LABEL, WIDEST_LABEL
+    )
+
+
+def rough_span(length: int) -> str:
+    return span(round(length / MINUTE) * MINUTE if length > 2 * MINUTE else length)
 
 
 class Layout:
@@ -42,9 +45,8 @@ class Layout:
     def __init__(self, outcomes: Outcomes, section: Section, tallest: float) -> None:
         self.section, self.instances, self.row = section, section.chosen.instances, section.rows.row
         self.segments = segments = segments_of(outcomes.history, self.instances)
-        is_run = np.isin(segments.kind, RUNS)
         if section.by == "pool":
-            self.boxes = segments.only(is_run & (outcomes.attempts[self.instances[segments.owner]] > 0))
+            self.boxes = segments.only(outcomes.history.state[segments.row] == RUNNING)
             row, first, last = self.row[self.boxes.owner], self.boxes.begin, self.boxes.end
             self.lane_of = np.arange(len(row))
         else:
@@ -72,7 +74,10 @@ class Panel:
         self._draw_rows(labels)
         self._draw_due_marks()
         self._draw_segments()
-        self._draw_totals()
+        # In a group, a workflow's work is that of its steps.
+        is_doubled = self._is_workflow[layout.segments.owner] & self._is_attempt(layout.segments)
+        counted = layout.segments.only(~is_doubled) if layout.section.by == "group" else layout.segments
+        draw_totals(self.pen, window, layout.lanes, counted, layout.row[counted.owner])
         self._draw_deadlines()
         if layout.section.by != "task":
             self._name_bars()
@@ -91,7 +96,7 @@ class Panel:
         if layout.section.by == "pool":
             return
         shown = layout.is_apart & ~is_step(self._history, layout.instances)
-        top = layout.middle - layout.thickness * BARS[kinds.RUN].thickness / 2
+        top = layout.middle - BARS[kinds.RUN].half_height(layout.thickness)
         self._marks(looks.DUE, np.flatnonzero(shown), due_of(self._history, layout.instances[shown]), top[shown])
 
     def _draw_segments(self) -> None:
@@ -102,11 +107,12 @@ class Panel:
         of_workflow = (boxes.kind == kinds.RUN) & self._is_workflow[boxes.owner]
         right = np.maximum(boxes.end, boxes.begin + is_attempt * NARROWEST_RUN * self.window.per_inch)
         border = np.where(boxes.end - boxes.begin > NARROWEST_OUTLINED * self.window.per_inch, 0.5, 0)
+        border[of_workflow], border[boxes.kind == kinds.UPSTREAM] = 0.9, 0
         sorts = [(look, (boxes.kind == kind) & ~of_workflow) for kind, look in BARS.items()]
         for look, is_sort in (*sorts, (looks.WORKFLOW, of_workflow)):
             for faded in (False, True):
                 these = is_bar & is_sort & (self._is_padding[boxes.owner] == faded)
-                half, y = np.minimum(thickness[these], 0.32) * look.thickness / 2, middle[these]
+                half, y = look.half_height(thickness[these]), middle[these]
                 self.pen.boxes(
                     look, boxes.begin[these], right[these], y - half, y + half, faded=faded, border=border[these]
                 )
@@ -114,32 +120,7 @@ class Panel:
             these = (boxes.kind == kind) & (is_apart | (kind in _TROUBLES)) & (is_attempt | (boxes.begin == boxes.end))
             self._marks(mark, boxes.owner[these], boxes.end[these], middle[these])
         if (self._is_padding & layout.is_apart).any():
-            self._sheet.legend["pale: outside the reported days"] = Patch(facecolor=BLUE, alpha=looks.FADED)
-
-    def _draw_totals(self) -> None:
-        """How many run rises from a row's middle, and how many wait hangs from it, each to its own scale."""
-        layout, window, tops = self.layout, self.window, self.layout.lanes.tops
-        # A workflow's work is that of its steps.
-        in_total = layout.lanes.is_total[layout.row[layout.segments.owner]]
-        is_doubled = self._is_workflow[layout.segments.owner] & np.isin(layout.segments.kind, RUNS)
-        segments = layout.segments.only(in_total & ~(is_doubled & (layout.section.by == "group")))
-        outlines: dict[Area, list[object]] = {BARS[kinds.UPSTREAM]: [], QUEUED: [], BARS[kinds.RUN]: []}
-        for row in np.flatnonzero(layout.lanes.is_total).tolist():
-            own = segments.only(layout.row[segments.owner] == row)
-            sorts = (~np.isin(own.kind, RUNS), np.isin(own.kind, QUEUES), np.isin(own.kind, RUNS))
-            waiting, queued, running = (
-                Level.of(own.begin[sort], own.end[sort], 1, window.begin, window.end) for sort in sorts
-            )
-            base, room = (tops[row] + tops[row + 1]) / 2, (tops[row + 1] - tops[row]) / 2 - 0.015
-            scales = (room / max(waiting.peak, 1),) * 2 + (-room / max(running.peak, 1),)
-            for look, level, scale in zip(outlines, (waiting, queued, running), scales, strict=True):
-                outlines[look] += [level.outline(base, scale)] if level.peak else []
-            peaks = f"{running.peak:,} running\n{waiting.peak:,} waiting"
-            self.pen.axes.text(
-                place(window.end + 0.06 * window.per_inch), base, peaks, size=SMALL, c=MUTED, va="center"
-            )
-        for look, shapes in outlines.items():
-            self.pen.areas(look._replace(edge=look.edge if look.hatch else look.face), shapes)
+            self._sheet.legend["pale: outside the reported days"] = {Area: Patch(facecolor=BLUE, alpha=looks.FADED)}
 
     def _draw_deadlines(self) -> None:
         layout, outcomes = self.layout, self._outcomes
@@ -150,11 +131,16 @@ class Panel:
         late_by, end = outcomes.late_by[layout.instances], outcomes.end[layout.instances]
         late = np.flatnonzero((late_by != NEVER) & (late_by > 0) & layout.is_apart & (end <= self.window.end))
         for one in late[np.argsort(-late_by[late])[:MOST_LATE_LABELS]].tolist():
-            words, x = f"{span(late_by[one])} late", end[one] + 0.08 * self.window.per_inch
+            words, x = f"{rough_span(late_by[one])} late", end[one] + 0.08 * self.window.per_inch
             reach = x + width_of(words, SMALL) * self.window.per_inch
             beside = (layout.middle == layout.middle[one]) & (layout.section.chosen.first >= end[one])
-            if not (layout.section.chosen.first[beside] < reach).any():
-                self.pen.axes.text(place(x), layout.middle[one], words, size=SMALL, c=RED, va="center")
+            if (
+                not (layout.section.chosen.first[beside] < reach).any()
+                and reach < self.window.end + self._sheet.spare * self.window.per_inch
+            ):
+                self.pen.axes.text(
+                    place(x), layout.middle[one], words, size=SMALL, c=RED, va="center", zorder=5, bbox=BACKING
+                )
 
     def _name_bars(self) -> None:
         layout, boxes, window = self.layout, self.layout.boxes, self.window

@@ -2,6 +2,7 @@
 
 import logging
 from functools import cache
+from itertools import zip_longest
 
 from matplotlib import font_manager, get_cachedir
 from matplotlib.font_manager import FontProperties, fontManager
@@ -94,12 +95,29 @@ def wrapped(text: str, size: float, inches: float) -> list[str]:
     return lines
 
 
-def fitted(text: str, size: float, inches: float) -> str:
-    """`literal` text, shortened to fit."""
-    longest = min(len(printable(text)), round(inches * 72 / size * 4))
-    while longest > 4 and width_of(literal(text, longest), size) > inches:
-        longest -= 1
-    return literal(text, longest)
+def fitted(text: str, size: float, inches: float, head: float = 1 / 3) -> str:
+    """`literal` text, with enough of its middle left out to fit. `head` is the share of the rest that comes first."""
+    text = printable(text)
+    kept = min(len(text), round(inches * 72 / size * 4))  # no letter is narrower than a quarter of the size
+    while True:
+        before = round(kept * head)
+        short = text if kept == len(text) else f"{text[:before]}…{text[len(text) - kept + before :]}"
+        if kept <= 4 or width_of(short, size) <= inches:
+            return literal(short)
+        kept -= 1
+
+
+def fitted_apart(texts: list[str], size: float, inches: float) -> list[str]:
+    """Names that would look alike once shortened show instead the place where they begin to differ."""
+    labels = [fitted(text, size, inches) for text in texts]
+    alike: dict[str, set[str]] = {}
+    for text, label in zip(texts, labels, strict=True):
+        alike.setdefault(label, set()).add(text)
+    for number, text in enumerate(texts):
+        if len(others := alike[labels[number]]) > 1:
+            shared = next(k for k, letters in enumerate(zip_longest(*others)) if len(set(letters)) > 1)
+            labels[number] = fitted(f"{text[:8]}…{text[max(shared - 8, 8) :]}", size, inches, head=0.75)
+    return labels
 
 
 @cache

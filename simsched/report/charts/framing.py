@@ -12,11 +12,14 @@ from simsched.report.charts.time_axis import round_times
 from simsched.report.selection import Selection
 from simsched.results.history import NEVER
 from simsched.results.outcomes import LATE, Outcomes
-from simsched.scenario import DAY, HOUR, MINUTE
+from simsched.scenario import DAY, HOUR, MINUTE, SECOND
 
-FEW_INSTANCES = 200  # so few can be told apart over any length of time
+# So few instances can be told apart over any length of time, over a week, or at one or two a day.
+FEW, FEW_IN_A_WEEK, FEW_AND_SPARSE = 100, 200, 800
 LEGIBLE_SHARE = 1 / 300  # of the chart's width, for the typical run
 LONGEST_DAY = 36 * HOUR  # with what spills over
+WORTH_TRIMMING = 0.75  # of a day's length
+STRAGGLERS = 0.05  # the share of daily runs, at either end, that trimming may cut off
 _WENT_WRONG = [states.FAILED, states.KILLED, states.BLOCKED, states.MISSED, states.SUSPENDED]
 
 
@@ -48,8 +51,9 @@ class Troubles(NamedTuple):
         return [np.bincount(owner, trouble, owners).astype(np.float64) for trouble in self]
 
 
-def worst_first(totals: list[Floats]) -> Ints:
-    return np.lexsort([-total for total in reversed(totals)])
+def worst_first(measures: list[Floats] | list[Ints]) -> Ints:
+    """The highest first, by the first measure in which two differ."""
+    return np.lexsort([-measure.astype(np.float64) for measure in reversed(measures)])
 
 
 def frame(outcomes: Outcomes, chosen: Selection) -> Frame:
@@ -73,11 +77,16 @@ def around(outcomes: Outcomes, chosen: Selection) -> Frame:
     is_near = (deadlines >= begin) & (deadlines <= end + max((end - begin) // 2, HOUR))
     shown = deadlines[(deadlines != NEVER) & (is_near | (outcomes.verdict[chosen.instances] >= LATE))]
     begin, end = int(shown.min(initial=begin)), int(shown.max(initial=end))
-    return Frame(begin, end) if end > begin else Frame(begin - 5 * MINUTE, end + 5 * MINUTE)
+    if end == begin:
+        return Frame(begin - 5 * MINUTE, end + 5 * MINUTE)
+    unit = MINUTE if end - begin > 10 * MINUTE else SECOND
+    return Frame(begin // unit * unit, -(-end // unit) * unit)
 
 
 def _is_legible(outcomes: Outcomes, chosen: Selection, length: int) -> bool:
-    if length <= LONGEST_DAY or len(chosen.instances) <= FEW_INSTANCES:
+    count = len(chosen.instances)
+    few = FEW_IN_A_WEEK if length <= 8 * DAY else FEW_AND_SPARSE if count <= 2 * length / DAY else FEW
+    if length <= LONGEST_DAY or count <= few:
         return True
     runs = outcomes.run_time[chosen.instances]
     return bool((runs > 0).any() and np.median(runs[runs > 0]) >= length * LEGIBLE_SHARE)
@@ -92,8 +101,23 @@ def _worst_day(outcomes: Outcomes, chosen: Selection) -> Frame:
     worst = worst_first(totals)[0]
     reasons = ("the most missed deadlines", "the most that went wrong", "the most queueing", "the most work")
     reason = next((reason for reason, total in zip(reasons, totals, strict=False) if total[worst]), reasons[-1])
-    begin, end, _ = around(outcomes, chosen.only(day == worst))
-    return Frame(begin, min(end, begin + LONGEST_DAY), f"the day with {reason}")
+    of_day = chosen.only(day == worst)
+    whole, core = around(outcomes, of_day), around(outcomes, _batch(outcomes, of_day))
+    if core.end - core.begin < WORTH_TRIMMING * (whole.end - whole.begin):
+        return Frame(core.begin, min(core.end, core.begin + LONGEST_DAY), f"the busy part of the day with {reason}")
+    return Frame(whole.begin, min(whole.end, whole.begin + LONGEST_DAY), f"the day with {reason}")
+
+
+def _batch(outcomes: Outcomes, day: Selection) -> Selection:
+    """Where most tasks run once or twice a day: the bulk of those runs, and all that was late or went wrong."""
+    task, troubles = outcomes.history.task[day.instances], Troubles.of(outcomes, day)
+    runs_of_task = np.bincount(task)
+    is_daily = (runs_of_task[task] <= 2) & (outcomes.attempts[day.instances] > 0)
+    if len(np.unique(task[is_daily])) * 2 < np.count_nonzero(runs_of_task):
+        return day
+    begin = np.quantile(day.first[is_daily], STRAGGLERS, method="lower")
+    end = np.quantile(day.last[is_daily], 1 - STRAGGLERS, method="higher")
+    return day.only((is_daily & (day.last >= begin) & (day.first <= end)) | troubles.late | troubles.went_wrong)
 
 
 def _quietest_hour(outcomes: Outcomes, chosen: Selection) -> int:

@@ -4,11 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from simsched.engine.states import PLANNED
+from simsched.report.charts import totals
 from simsched.report.charts.arrows import draw_dependencies, draw_path
 from simsched.report.charts.bars import Layout, Panel, row_labels
 from simsched.report.charts.fonts import width_of
 from simsched.report.charts.framing import Frame, around, frame
-from simsched.report.charts.incidents import draw_outages, draw_periods
+from simsched.report.charts.incidents import draw_incidents, draw_periods
 from simsched.report.charts.lanes import TALLEST
 from simsched.report.charts.pools import TICK_ROOM, draw_pools, label_room
 from simsched.report.charts.sections import sections_of
@@ -25,7 +26,7 @@ from simsched.results.tables import Tables
 
 MARGIN_SHARE = 0.015  # of the window, on either side, so that marks at its ends are whole
 MOST_POOLS, POOL_HEIGHT = 4, 0.75
-TOTALS_ROOM, TOTALS_TALLEST = 0.85, 3.0
+TOTALS_TALLEST = 3.0
 
 
 @styled()
@@ -56,8 +57,10 @@ def gantt(
     parts = _path(result, critical_path)
     path = _on_path(result, chosen, parts)
     shown = _frame_of_path(result, path) if len(path.instances) else frame(result.outcomes, chosen)
-    inside = _between(chosen, shown)
-    drawn = _joined(_joined(inside, path), _padding(result, tasks, shown))
+    margin = round((shown.end - shown.begin) * MARGIN_SHARE)
+    edges = shown.begin - margin * (chosen.begin is None), shown.end + margin * (chosen.end is None)
+    inside = _joined(_between(chosen, shown), path)
+    drawn = _with_neighbours(result, inside, chosen.between(*edges), _padding(result, tasks, shown))
     sections, left_out = sections_of(result.outcomes, drawn, by, named=bool(tasks), wanted=path.instances)
     layouts = [Layout(result.outcomes, one, TOTALS_TALLEST if k else TALLEST) for k, one in enumerate(sections)]
     pool_names = _pools_of(result, drawn) if pools else []
@@ -69,30 +72,25 @@ def gantt(
         result,
         _subtitle(result, inside, shown, parts),
         left=max(left, label_room(pool_names) if pool_names else 0),
-        right=TOTALS_ROOM if has_totals else TICK_ROOM if pool_names else 0,
+        right=totals.ROOM if has_totals else TICK_ROOM if pool_names else 0,
     )
-    margin = round((shown.end - shown.begin) * MARGIN_SHARE)
-    window = Window(shown.begin - margin, shown.end + margin, sheet.inches)
+    window = Window(*edges, sheet.inches)
     panels = [Panel(sheet, window, result.outcomes, *each) for each in zip(layouts, labels, strict=True)]
     for panel in panels:
-        draw_outages(panel.pen, window, history)
+        draw_incidents(panel.pen, window, history)
         draw_periods(panel, history)
-    notes = [_window_note(result, chosen, inside, shown), left_out, _TOTALS_NOTE if has_totals else None]
-    if parts:
-        draw_path(panels[0], result.outcomes, parts)
-    if arrows or (arrows is None and not parts and not left_out):
+    notes = [_window_note(result, chosen, inside, shown), left_out, totals.NOTE if has_totals else None]
+    if len(path.instances):
+        draw_path(panels[0], parts)
+    elif parts:
+        notes.append("The critical path lies outside the times asked for.")
+    if arrows or (arrows is None and by in (None, "task") and not parts and not left_out):
         notes.append(draw_dependencies(panels[0], result.outcomes, asked=bool(arrows)))
     if by == "pool" and not has_totals:
         notes.append("Rows by pool show attempts only; --by task shows waits, and instances that did not run.")
     sheet.notes += filter(None, notes)
     draw_pools(sheet, window, result, pool_names, height=POOL_HEIGHT, most=MOST_POOLS, heading=True)
     return sheet.finish()
-
-
-_TOTALS_NOTE = (
-    "A row with figures at its right sums up its instances: those running above its middle, those waiting below it, "
-    "each scaled to the peak given."
-)
 
 
 def _path(result: Tables, leads_to: bool | str) -> list[Part]:
@@ -128,6 +126,14 @@ def _joined(chosen: Selection, more: Selection) -> Selection:
     return chosen._replace(instances=instances, first=first, last=last)
 
 
+def _with_neighbours(result: Tables, inside: Selection, *others: Selection) -> Selection:
+    """The others are drawn too, but give no task a row."""
+    task = result.history.task
+    for more in others:
+        inside = _joined(inside, more.only(np.isin(task[more.instances], task[inside.instances])))
+    return inside
+
+
 def _padding(result: Tables, tasks: Patterns, shown: Frame) -> Selection:
     """Work of the days before and after, which may be what holds the slots or what is waited for."""
     padding = select(result.history, tasks=tasks, padding=True)
@@ -148,7 +154,7 @@ def _subtitle(result: Tables, inside: Selection, shown: Frame, parts: list[Part]
         f"{span_words(shown.begin, shown.end, zone)} ({zone.key})",
         f"{counted(len(inside.instances), 'instance')} of {counted(tasks, 'task')}",
     ]
-    if owed := np.count_nonzero(verdict):
+    if owed := int(np.count_nonzero(verdict)):
         facts.append(f"{np.count_nonzero(verdict >= LATE):,} of {counted(owed, 'deadline')} missed")
     if parts:
         facts.append(f"critical path to {result.history.label(parts[-1].instance)}")
@@ -156,12 +162,12 @@ def _subtitle(result: Tables, inside: Selection, shown: Frame, parts: list[Part]
 
 
 def _window_note(result: Tables, chosen: Selection, inside: Selection, shown: Frame) -> str | None:
-    others = len(chosen.instances) - len(inside.instances)
-    if not (shown.choice and others):
+    others = chosen.instances[~np.isin(chosen.instances, inside.instances)]
+    if not (shown.choice and len(others)):
         return None
-    late = [np.count_nonzero(result.outcomes.verdict[one.instances] >= LATE) for one in (chosen, inside)]
-    missed = f", with {counted(late[0] - late[1], 'missed deadline')}" if late[0] > late[1] else ""
+    late = int(np.count_nonzero(result.outcomes.verdict[others] >= LATE))
+    missed = f", with {counted(late, 'missed deadline')}" if late else ""
     return (
-        f"This is {shown.choice}. Left out: {counted(others, 'instance')} at other times{missed}; "
+        f"This is {shown.choice}. Left out: {counted(len(others), 'instance')} at other times{missed}; "
         "choose a time with --from and --to."
     )

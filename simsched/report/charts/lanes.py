@@ -8,8 +8,9 @@ import numpy as np
 from simsched.plan.arrays import Flags, Floats, Ints
 
 TALLEST = 9.5  # for a panel, unless it needs more just to have a line for each label
-LOWEST_ROW, HIGHEST_ROW, ROW_MARGIN = 0.17, 0.42, 0.04
-THINNEST_LANE, MOST_LANES = 0.06, 48
+LOWEST_ROW, HIGHEST_ROW, ROW_MARGIN = 0.17, 0.38, 0.04
+THINNEST_LANE = 0.06
+MOST_LANES, MOST_LANES_AMONG_MANY, MANY_ROWS = 48, 8, 20
 MOST_IN_A_LANE = 400  # more bars than this, side by side, are a smear
 LOWEST_TOTAL, HIGHEST_TOTAL = 0.3, 1.2
 
@@ -45,10 +46,10 @@ def lay_out(row: Ints, rows: int, first: Ints, last: Ints, *, summed: bool, alik
         if len(members) > 1 and not is_total[number]:
             lane[members] = pack(first[members], last[members])
             lanes[number] = lane[members].max() + 1
-    is_total |= lanes > MOST_LANES
+    is_total |= lanes > (MOST_LANES if rows < MANY_ROWS else MOST_LANES_AMONG_MANY)
 
     def heights(a_lane: float) -> Floats:
-        a_row = np.clip(tallest * 0.7 / rows, LOWEST_ROW, HIGHEST_ROW)
+        a_row = np.clip(tallest * 0.55 / rows, LOWEST_ROW, HIGHEST_ROW)
         a_total = np.clip(tallest * 0.4 / rows, LOWEST_TOTAL, HIGHEST_TOTAL if is_total.all() else 0.7)
         return np.where(is_total, a_total, np.maximum(lanes * min(a_lane, a_row - ROW_MARGIN) + ROW_MARGIN, a_row))
 
@@ -59,7 +60,8 @@ def lay_out(row: Ints, rows: int, first: Ints, last: Ints, *, summed: bool, alik
         is_total[crowded] = True
     if alike and is_total.any():
         is_total[:] = True
-    a_lane = next((one for one in (0.3, 0.2, 0.14, 0.1, 0.08) if heights(one).sum() <= room * 0.7), THINNEST_LANE)
+    ample = min(room, max(heights(THINNEST_LANE).sum() * 1.25, tallest * 0.6))
+    a_lane = next((one for one in (0.3, 0.2, 0.14, 0.12, 0.1, 0.08) if heights(one).sum() <= ample), THINNEST_LANE)
     height = heights(a_lane)
     tops = np.concatenate([[0], np.cumsum(height)])
     lanes[is_total], lane[is_total[row]] = 1, 0

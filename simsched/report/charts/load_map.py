@@ -1,5 +1,7 @@
 """The load by day and hour: where the busy hours are, and where there is room."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,7 +22,7 @@ from simsched.scenario import DAY, HOUR, InputError
 from simsched.scenario.errors import quote, suggest
 
 MOST_NUMBERED_DAYS, MOST_DAY_LABELS = 14, 45
-QUEUE_MARK = {"marker": "o", "mfc": ORANGE, "mec": INK, "mew": 0.5, "linestyle": "none"}
+QUEUE_MARK: dict[str, Any] = {"marker": "o", "mfc": ORANGE, "mec": INK, "mew": 0.5, "linestyle": "none"}
 
 
 @styled()
@@ -58,11 +60,11 @@ def load_map(result: Tables, pool: str | None = None, *, begin: When = None, end
             value, colour = load[day, hour], "white" if load[day, hour] > 0.55 * highest else INK
             words = f"{value:,.0f}" if value >= 9.95 else f"{value:.1f}" if value >= 0.05 else "<0.1"
             axes.text(hour + 0.5, day + 0.55, words, size=SMALL, c=colour, ha="center", va="center")
-    day, hour = np.nonzero(queued >= 1)
-    if len(day):
+    down, across = np.nonzero(queued >= 1)
+    if len(down):
         size = min(height / days * 72 * 0.6, 4.0)
-        axes.add_artist(Line2D(hour + 0.87, day + (0.25 if days <= 45 else 0.5), markersize=size, **QUEUE_MARK))
-        sheet.legend["on average, one or more queued for a slot"] = Line2D([], [], markersize=4, **QUEUE_MARK)
+        axes.add_artist(Line2D(across + 0.87, down + (0.25 if days <= 45 else 0.5), markersize=size, **QUEUE_MARK))
+        sheet.legend["on average, one or more queued for a slot"] = {Line2D: Line2D([], [], markersize=4, **QUEUE_MARK)}
     if any(day_start(day + 1, zone) - day_start(day, zone) != DAY for day in range(first, last + 1)):
         sheet.notes.append("An hour that the clocks skip is hatched; one that they repeat shows the mean of both.")
     return sheet.finish()

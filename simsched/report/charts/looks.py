@@ -18,6 +18,8 @@ from simsched.results import outcomes
 
 MOST_VECTORS = 5000  # a larger collection is embedded in an SVG or PDF as a picture
 FADED = 0.35
+PLUM = "#8E4A73"
+HIGHEST_LANE, THINNEST_BAR = 0.32, 0.017  # inches
 
 
 class Area(NamedTuple):
@@ -27,6 +29,9 @@ class Area(NamedTuple):
     hatch: str | None = None
     edge: str = "white"  # also the hatch's colour
     layer: float = 2
+
+    def half_height(self, lane: Any) -> Any:
+        return np.maximum(np.minimum(lane, HIGHEST_LANE) * self.thickness, THINNEST_BAR) / 2
 
 
 class Mark(NamedTuple):
@@ -56,15 +61,20 @@ _BARS = {
     segments.SLOT: ("#FBE3B0", 0.5, "//////", ORANGE),
     segments.SYNC: ("#DDF0FB", 0.5, "\\" * 6, SKY),
     segments.RETRY: ("white", 0.32, "......", RED),
-    segments.SUSPENDED: ("white", 0.5, "++++", PURPLE),
+    segments.SUSPENDED: ("white", 0.5, "ooo", PLUM),
     segments.RUN: (BLUE, 0.72, None, "white", 3),
     segments.FAILED: (RED, 0.72, "xxxx", "white", 3),
-    segments.KILLED: (INK, 0.72, "||||", "white", 3),
+    segments.KILLED: (INK, 0.72, "\\" * 3, "white", 3),
 }
 _MARKS = {
-    segments.FAILED: ("X", RED, "white", 8.5),
+    segments.FAILED: ("X", RED, INK, 7.5),
     segments.KILLED: ("s", INK, "white", 7.0),
-    segments.SUSPENDED: (_strokes([(-0.4, -1), (-0.4, 1)], [(0.4, -1), (0.4, 1)]), "none", PURPLE),
+    segments.SUSPENDED: (
+        _strokes([(-0.3, -0.5), (-0.3, 0.5)], [(0.3, -0.5), (0.3, 0.5)], ring=True),
+        PLUM,
+        "white",
+        9.5,
+    ),
     segments.DRY_RUN: ("o", "white", BLUE, 5.5),
     segments.INACTIVE: ("s", "white", MUTED, 5.0),
     segments.SKIPPED: (">", "white", MUTED),
@@ -80,12 +90,15 @@ DEADLINES = {
     outcomes.LATE: Mark("deadline missed", "D", RED, INK, 6, 6),
 }
 DUE = Mark("due", "v", INK, "none", 5, 4.5)
-WORKFLOW = Area("workflow", "#7FB2D3", 0.42, layer=3)
+WORKFLOW = Area("workflow", "#CFE4F2", 0.45, edge=BLUE, layer=3)
 OUTAGE = Area("outage", "#E9ECF0", hatch="///", edge="#C3CAD2", layer=0.8)
-STOP = Area("stopped", "#FAEFF5", hatch="...", edge="#DFA9C7", layer=0.9)
+STOP = Area("stopped", "#FCF6EA", hatch="..", edge="#D9C49A", layer=0.9)
 TURNAROUND = Stroke("turnaround", MUTED, 1.0, (0, (4, 2)), 1.8)
-DEPENDENCY = Stroke("dependency", "#48525E", 0.7)
-CRITICAL = Stroke("", INK, 1.5, layer=4.2)
+ACTIVATION = Stroke("activation", GREEN, 1.2, (0, (6, 1.5, 1, 1.5)), 1.8)
+QUIT = Stroke("quit", INK, 1.2, "solid", 1.8)
+CLOCK_CHANGE = Stroke("clocks change", PURPLE, 1.4, (0, (1, 1.2)), 1.8)
+DEPENDENCY = Stroke("dependency", MUTED, 0.7, layer=2.5)  # behind the runs that it passes
+CRITICAL = Stroke("", INK, 1.3, layer=4.2)
 HIGHLIGHT = Area("critical path", YELLOW, edge=INK, layer=1.9)
 CAPACITY = Stroke("slots in the pool", INK, 1.0, (0, (3, 1.5)))
 
@@ -101,6 +114,10 @@ class Pen:
         corners = np.stack([[left, left, right, right], [top, bottom, bottom, top]]).transpose(2, 1, 0)
         self.areas(look, corners, **options)
 
+    def levels(self, look: Area, outlines: list[Any]) -> None:
+        """With a hairline around them, without which a brief peak would vanish between two pixels."""
+        self.areas(look if look.hatch else look._replace(edge=look.face), outlines, border=0.3)
+
     def areas(self, look: Area, outlines: Any, *, faded: bool = False, border: Any = 0.0) -> None:
         if not len(outlines):
             return
@@ -108,8 +125,8 @@ class Pen:
         areas = PolyCollection(_placed(outlines), linewidths=border, zorder=look.layer, label=look.name, **paint)
         areas.set(alpha=FADED if faded else None, rasterized=len(outlines) > MOST_VECTORS)
         self.axes.add_collection(areas, autolim=False)
-        if look.name and (look.name not in self._legend or isinstance(self._legend[look.name], Line2D)):
-            self._legend[look.name] = Patch(linewidth=0.4, **paint)
+        if look.name:
+            self._legend.setdefault(look.name, {})[Area] = Patch(linewidth=0.6, **paint)
 
     def marks(self, look: Mark, x: Any, y: Any, *, scale: float = 1.0, faded: bool = False) -> None:
         if not len(x):
@@ -118,8 +135,8 @@ class Pen:
         paint["mew"] = 0.7 if look.edge in ("white", INK) else 1.2
         marks = Line2D(place(x), y, markersize=look.size * scale, zorder=look.layer, label=look.name, **paint)
         marks.set(alpha=FADED if faded else None, rasterized=len(x) > MOST_VECTORS)
-        self.axes.add_artist(marks)
-        self._legend.setdefault(look.name, Line2D([], [], markersize=look.size, **paint))
+        self.axes.add_artist(marks).set_clip_on(False)  # one at the very edge is drawn whole
+        self._legend.setdefault(look.name, {})[Mark] = Line2D([], [], markersize=look.size, **paint)
 
     def lines(self, look: Stroke, lines: Any) -> None:
         if not len(lines):
@@ -128,7 +145,7 @@ class Pen:
         collection = LineCollection(_placed(lines), zorder=look.layer, label=look.name, **paint)
         self.axes.add_collection(collection, autolim=False)
         if look.name:
-            self._legend.setdefault(look.name, Line2D([], [], **paint))
+            self._legend.setdefault(look.name, {})[Stroke] = Line2D([], [], **paint)
 
 
 def _placed(shapes: Any) -> Any:

@@ -6,21 +6,22 @@ from matplotlib.ticker import MaxNLocator
 
 from simsched.report import segments
 from simsched.report.charts import looks
+from simsched.report.charts.bars import rough_span
 from simsched.report.charts.fonts import fitted, width_of
-from simsched.report.charts.incidents import draw_outages
+from simsched.report.charts.incidents import draw_incidents
 from simsched.report.charts.levels import FINEST, Level
 from simsched.report.charts.looks import Pen
 from simsched.report.charts.sheet import LABEL, MARGIN, SMALL, Sheet, Window
 from simsched.report.charts.style import GREY, MUTED, styled
 from simsched.report.charts.time_axis import span_words
 from simsched.report.selection import Patterns, When, bounds, matching
-from simsched.results.phrases import counted, share, span
+from simsched.results.phrases import counted, share
 from simsched.results.pool_use import NO_LIMIT, Stays
 from simsched.results.tables import Tables
 from simsched.scenario import DAY, MINUTE
 
 MOST_POOLS = 12
-LABEL_ROOM, TICK_ROOM = 1.15, 0.7
+LABEL_ROOM, TICK_ROOM, LOWEST = 1.15, 0.7, 0.5  # inches
 QUEUE_SHARE = 0.6  # of the height that the slots take
 IN_USE = looks.BARS[segments.RUN]._replace(name="", face="#5FA2CC")
 QUEUE = looks.BARS[segments.SLOT]
@@ -80,16 +81,17 @@ def draw_pools(
         pools = [pool for pool in pools if pool in busiest]
         left_out = counted(len(names) - most, "pool")
         sheet.notes.append(f"Left out: {left_out} with less queueing; see them with --chart pools --pool GLOB.")
+    title = "Pools: slots in use by all tasks" + ", and below the line the queue" * any(
+        pool.queue.peak for pool in pools
+    )
     for pool in pools:
-        title = (
-            "Pools: slots in use by all tasks, and below the line the queue" if heading and pool is pools[0] else None
-        )
-        pen = Pen(sheet, sheet.time_panel(window, height, title))
-        _draw_pool(sheet, pen, pool, height, IN_USE if heading else IN_USE._replace(name="slots in use"))
-        draw_outages(pen, window, result.history)
+        inches = height if pool.queue.peak else max(height / (1 + QUEUE_SHARE), LOWEST)
+        pen = Pen(sheet, sheet.time_panel(window, inches, title if heading and pool is pools[0] else None))
+        _draw_pool(sheet, pen, pool, inches, IN_USE if heading else IN_USE._replace(name="slots in use"))
+        draw_incidents(pen, window, result.history)
     step = (window.end - window.begin) / FINEST
     if step > 5 * MINUTE and any(len(pool.in_use.values) > FINEST for pool in pools):
-        minutes = span(round(step / MINUTE) * MINUTE)
+        minutes = rough_span(round(step))
         sheet.notes.append(f"A busy pool is drawn at its highest in each {minutes}; --from and --to show it closer.")
 
 
@@ -99,8 +101,8 @@ def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: 
     top = max(pool.in_use.peak, pool.slots.peak, 1)
     scale = -min(top * QUEUE_SHARE / max(longest, 1), 1)
     axes.set_ylim(min(longest * scale * 1.08, 0), top * 1.08)
-    pen.areas(in_use, [pool.in_use.outline(0, 1)])
-    pen.areas(QUEUE, [pool.queue.outline(0, scale)] if longest else [], border=0.5)
+    pen.levels(in_use, [pool.in_use.outline(0, 1)])
+    pen.levels(QUEUE, [pool.queue.outline(0, scale)] if longest else [])
     corners = np.column_stack([np.repeat(pool.slots.edges, 2)[1:-1], np.repeat(pool.slots.values, 2)]).astype(float)
     corners[corners[:, 1] == NO_LIMIT, 1] = np.nan
     pen.lines(looks.CAPACITY, [corners] if (pool.slots.values != NO_LIMIT).any() else [])
@@ -109,7 +111,7 @@ def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: 
     per_inch = np.ptp(axes.get_ylim()) / height
     ticks = {0.0: "0"} if height > 1 or not longest else {}
     for peak, factor, unit in ((top, 1.0, counted(top, "slot")), (longest, scale, f"{longest:,} queued")):
-        between = MaxNLocator(4, integer=True).tick_values(0, peak) if height > 1.5 and peak else []
+        between = MaxNLocator(4, integer=True).tick_values(0, peak) if height > 1 and peak else []
         ticks |= {n * factor: f"{n:,.0f}" for n in between if n > 0 and (peak - n) * abs(factor) > 0.15 * per_inch}
         ticks |= {peak * factor: unit} if peak else {}
     axes.yaxis.tick_right()

@@ -11,7 +11,7 @@ from simsched.results.outcomes import Outcomes
 from simsched.results.phrases import counted
 
 MOST_ROWS, MOST_ASKED_FOR = 60, 150
-MOST_SUMMED, TASKS_BESIDE_GROUPS, GROUPS_BESIDE_TASKS, TASKS_ALONE = 36, 22, 14, 36
+MOST_SUMMED, TASKS_BESIDE_GROUPS, GROUPS_BESIDE_TASKS, TASKS_ALONE = 36, 24, 12, 36
 MOST_OF_A_GROUP = 2  # among tasks chosen only for their waits, since a group's tasks tend to wait together
 
 
@@ -40,16 +40,18 @@ def sections_of(
     most = MOST_ROWS if by else TASKS_BESIDE_GROUPS if has_groups else TASKS_ALONE
     picked = chosen.only(_telling_tasks(outcomes, chosen, rows, groups, most, wanted)[rows.row])
     picked_rows = rows_of(history, picked.instances)
-    heading = f"{len(picked_rows.names)} of {tasks:,} tasks: those with missed deadlines, failures or the longest waits"
-    if len(wanted):
-        heading = heading.replace("those with", "the critical path, then those with")
+    if not any(picked_rows.depths):
+        picked_rows = _by_end(picked, picked_rows)
+    first = "the critical path, " if len(wanted) else ""
+    heading = f"{len(picked_rows.names)} of the {tasks:,} tasks in this window: {first}"
+    heading += "those that were late or went wrong, then the longest waits and runs"
     if has_groups and not by:
         rest = _summed_up(outcomes, chosen, groups, "group", GROUPS_BESIDE_TASKS)
         rest = rest._replace(heading=f"All {tasks:,} tasks, by group", summed=True)
     else:
         as_one = Rows([""], ["all tasks"], [0], np.zeros_like(rows.row))
         rest = Section(f"All {tasks:,} tasks", "group", chosen, as_one, summed=True)
-    note = f"{counted(tasks - len(picked_rows.names), 'task')} of this window appear only in the totals; "
+    note = f"Only in the totals: {counted(tasks - len(picked_rows.names), 'task')}; "
     note += "choose others with --tasks GLOB, or zoom and filter in an HTML chart."
     return [Section(heading, "task", picked, picked_rows), rest], note
 
@@ -58,11 +60,15 @@ def _telling_tasks(outcomes: Outcomes, chosen: Selection, rows: Rows, groups: Ro
     count, troubles = len(rows.names), Troubles.of(outcomes, chosen)
     late, went_wrong, _, _ = troubles.totals(rows.row, count)
     is_wanted = np.bincount(rows.row, np.isin(chosen.instances, wanted), count) > 0
-    longest = np.zeros(count)
-    np.maximum.at(longest, rows.row, troubles.span)
+    # Its best place in three lists: the longest from due to end, the longest in a queue, the longest run.
+    standing = np.full(count, count)
+    for measure in (troubles.span, troubles.queued, outcomes.run_time[chosen.instances].clip(0)):
+        longest = np.zeros(count, np.int64)
+        np.maximum.at(longest, rows.row, measure)
+        standing = np.minimum(standing, np.where(longest > 0, np.argsort(np.argsort(-longest, kind="stable")), count))
     # What failed says more than the many that it blocked.
     failed = np.bincount(rows.row, troubles.went_wrong & (outcomes.attempts[chosen.instances] > 0), count)
-    order = worst_first([is_wanted * 1.0, (late > 0) * 1.0, (failed > 0) * 1.0, (went_wrong > 0) * 1.0, longest])
+    order = worst_first([is_wanted, late > 0, failed > 0, went_wrong > 0, -standing])
 
     group_of = np.zeros(count, np.int64)
     group_of[rows.row] = groups.row
@@ -72,6 +78,15 @@ def _telling_tasks(outcomes: Outcomes, chosen: Selection, rows: Rows, groups: Ro
         is_surplus[row] = taken[group] > MOST_OF_A_GROUP and groups.names[group] != NO_GROUP
     order = order[np.argsort(is_surplus[order], kind="stable")]
     return np.isin(np.arange(count), order[: min(max(most, int(is_wanted.sum())), MOST_ASKED_FOR)])
+
+
+def _by_end(chosen: Selection, rows: Rows) -> Rows:
+    """Far apart in the file as they are, chosen tasks read better in the order in which they end."""
+    ends = np.full(len(rows.names), chosen.last.min())
+    np.maximum.at(ends, rows.row, chosen.last)
+    order = np.argsort(ends, kind="stable")
+    names = [rows.names[row] for row in order]
+    return Rows(names, names, rows.depths, np.argsort(order)[rows.row])
 
 
 def _summed_up(outcomes: Outcomes, chosen: Selection, rows: Rows, by: str, most: int) -> Section:

@@ -1,11 +1,12 @@
 """A chart's page: title, legend, panels one under another on one time axis, notes and footer. Sizes are in inches."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend_handler import HandlerTuple
 
 from simsched.report.charts.fonts import fitted, literal, width_of, wrapped
 from simsched.report.charts.style import INK, MUTED, new_figure
@@ -16,7 +17,8 @@ from simsched.scenario.errors import shorten
 
 WIDTH, MARGIN = 12.0, 0.25
 TITLE, TEXT, LABEL, SMALL = 14, 9, 8, 7  # sizes of type
-LINE, LEGEND_LINE, HEADING, GAP, TICK_LABELS = 0.16, 0.19, 0.24, 0.12, 0.5
+LINE, LEGEND_LINE, HEADING, GAP = 0.16, 0.19, 0.24, 0.14
+TOP_LABELS, TICK_LABELS = 0.33, 0.55
 
 
 class Window(NamedTuple):
@@ -43,9 +45,10 @@ class Sheet:
     def __init__(self, result: Tables, subtitle: str, *, left: float, right: float = 0.0) -> None:
         self.figure = new_figure(WIDTH, WIDTH, layout="none")
         self.notes: list[str] = []
-        self.legend: dict[str, Artist] = {}
+        self.legend: dict[str, dict[type, Artist]] = {}  # an entry may show both a bar and a mark
         self.left = MARGIN + left
-        self.inches = WIDTH - self.left - MARGIN - max(right, 0.15)
+        self.spare = MARGIN + max(right, 0.3)  # to the right of the panels
+        self.inches = WIDTH - self.left - self.spare
         self._result, self._subtitle = result, subtitle
         self._panels: list[_Panel] = []
 
@@ -85,7 +88,7 @@ class Sheet:
 
         title = fitted(self._result.scenario.name, TITLE, (WIDTH - 2 * MARGIN) * 0.85)  # bold is wider
         texts.append((MARGIN, title, TITLE, INK, "bold"))
-        legend_depth = write(MARGIN + 0.3, self._subtitle, TEXT, MUTED) + 0.06
+        legend_depth = write(MARGIN + 0.3, self._subtitle, TEXT, MUTED) + 0.1
         columns = self._legend_columns()
         depth = legend_depth + -(-len(self.legend) // columns) * LEGEND_LINE
         is_tall = sum(panel.height for panel in self._panels) > 6
@@ -97,7 +100,7 @@ class Sheet:
                 depth += HEADING
             if is_tall and not number:
                 panel.axes.tick_params(labeltop=True)
-                depth += HEADING
+                depth += TOP_LABELS
             bottoms.append(depth := depth + panel.height)
         depth += TICK_LABELS
         for note in self.notes:
@@ -112,12 +115,15 @@ class Sheet:
         for depth, text, size, colour, weight in texts:
             self.figure.text(MARGIN / WIDTH, 1 - (depth + size / 90) / height, text, size=size, c=colour, weight=weight)
         if self.legend:
+            handles: Any = [tuple(samples.values()) for samples in self.legend.values()]
             self.figure.legend(
-                list(self.legend.values()),
+                handles,
                 list(self.legend),
                 loc="upper left",
                 bbox_to_anchor=(MARGIN / WIDTH, 1 - legend_depth / height),
                 ncols=columns,
+                handler_map={tuple: HandlerTuple(ndivide=None, pad=0)},
+                handlelength=2.2,
                 borderaxespad=0,
                 borderpad=0,
                 columnspacing=1.5,
@@ -127,7 +133,7 @@ class Sheet:
 
     def _legend_columns(self) -> int:
         """As many as fit; a legend is filled column by column."""
-        widths = [width_of(label, LABEL) + 4 * LABEL / 72 for label in self.legend]
+        widths = [width_of(label, LABEL) + 4.2 * LABEL / 72 for label in self.legend]
         for lines in range(1, len(widths) + 1):
             columns = -(-len(widths) // lines)
             if sum(max(column) for column in np.array_split(widths, columns)) <= WIDTH - 2 * MARGIN:

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-import matplotlib
 import matplotlib.style
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from simsched.report.charts.fonts import FAMILY, families_for
@@ -47,7 +47,7 @@ _SETTINGS: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "grid.color": FAINT,
     "grid.linewidth": 0.6,
     "xtick.color": GREY,
@@ -87,8 +87,7 @@ class Chart(Figure):
 
 def new_figure(width: float, height: float, *, layout: Literal["constrained", "none"] = "constrained") -> Figure:
     """Sizes are in inches. A constrained layout draws everything twice, so a large chart places its own axes."""
-    figure = Chart((width, height), DPI, facecolor="white", layout=layout)
-    figure.set_layout_engine(None if layout == "none" else layout)
+    figure = Chart((width, height), DPI, facecolor="white", layout=None if layout == "none" else layout)
     FigureCanvasAgg(figure)
     return figure
 
