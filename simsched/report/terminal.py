@@ -11,10 +11,11 @@ from rich.console import Console
 from rich.text import Text
 
 from simsched.report.text_tables import printable, readable_cells, readable_span
+from simsched.results.phrases import CUT
 from simsched.results.summary import SCREEN_COLUMNS, Section, Summary
 from simsched.scenario import HOUR, MINUTE, SECOND
 
-INDENT, GAP, CUT = "  ", "  ", "..."
+INDENT = GAP = "  "
 NARROWEST_TEXT = 16
 FIGURE = re.compile(r"[<>]?[\d,]+%?|unlimited|")
 
@@ -50,9 +51,8 @@ class _Layout:
         to_left = [
             text or column.dtype.kind == "M" for text, (_, column) in zip(is_text, section.table.items(), strict=True)
         ]
-        widths = self._widths(columns, is_text)
-        for number, row in enumerate(zip(*columns, strict=True)):
-            cells = map(_fitted, row, widths, to_left)
+        fitted = map(_fitted, columns, self._widths(columns, is_text), to_left)
+        for number, cells in enumerate(zip(*fitted, strict=True)):
             yield Text(INDENT + GAP.join(cells).rstrip(), "" if number else "dim")
 
     def _widths(self, columns: list[list[str]], is_text: list[bool]) -> list[int]:
@@ -88,10 +88,20 @@ def _rough(length: int) -> str:
     return f"{hours:,}h{minutes:02}m"
 
 
-def _fitted(text: str, width: int, to_left: bool) -> str:
-    """Names differ at their ends as often as at their beginnings, so it is the middle that goes."""
-    if cell_len(text) > width:
-        tail = set_cell_size(text[::-1], (width - len(CUT) + 1) // 2).rstrip()[::-1]
-        text = set_cell_size(text, width - len(CUT) - cell_len(tail)).rstrip() + CUT + tail
-    padding = " " * (width - cell_len(text))
-    return text + padding if to_left else padding + text
+def _fitted(cells: list[str], width: int, to_left: bool) -> list[str]:
+    """Names differ at their ends as often as at their beginnings, so it is the middle that goes.
+
+    The cut moves off centre as far as it must to keep different names apart.
+    """
+    kept = width - len(CUT)
+    heads = sorted(range(kept // 5, kept - kept // 5 + 1), key=lambda head: abs(head - kept // 2))
+    if max(map(cell_len, cells)) > width:
+        cells = max(([_cut(cell, head, width) for cell in cells] for head in heads), key=lambda cut: len(set(cut)))
+    return [(" " * (width - cell_len(cell))).join((cell, "") if to_left else ("", cell)) for cell in cells]
+
+
+def _cut(text: str, head: int, width: int) -> str:
+    if cell_len(text) <= width:
+        return text
+    start = set_cell_size(text, head).rstrip() + CUT
+    return start + set_cell_size(text[::-1], width - cell_len(start)).rstrip()[::-1]

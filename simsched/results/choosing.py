@@ -1,5 +1,6 @@
 """Which instance a caller means."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,19 +15,31 @@ from simsched.results.outcomes import LATE, UNFINISHED, Outcomes
 from simsched.scenario import SECOND, InputError
 from simsched.scenario.errors import quote, suggest
 
+MOST_OFFERED = 3
+
 
 class Choice(NamedTuple):
     instance: int  # for a step that never came to be, the workflow that never started it
     among: int  # how many fitted the caller's words
 
 
+def task_named(name: str, names: Collection[str]) -> str:
+    """A name may be typed as a summary shows it, with dots in place of its middle."""
+    if name in names:
+        return name
+    head, cut, tail = name.partition(phrases.CUT)
+    fitting = [
+        one for one in names if (one.startswith(head) and one.endswith(tail) if cut else one.endswith(f"/{name}"))
+    ]
+    if cut and len(fitting) == 1:
+        return fitting[0]
+    remedy = f"did you mean {' or '.join(map(repr, fitting[:MOST_OFFERED]))}?" if fitting else suggest(name, names)
+    raise InputError(f"there is no task {quote(name)}; {remedy}")
+
+
 def choose(outcomes: Outcomes, task: str, moment: str | datetime | None) -> Choice:
     """The most delayed of a task's instances, or of those scheduled at that moment."""
     history = outcomes.history
-    if task not in history.plan.order:
-        steps = [name for name in history.plan.order if name.endswith(f"/{task}")]
-        remedy = f"did you mean {quote(steps[0])}?" if steps else suggest(task, history.plan.order)
-        raise InputError(f"there is no task {quote(task)}; {remedy}")
     instances = np.flatnonzero(history.task == history.plan.order[task])
     distance = np.array([job.workflow for job in history.jobs])
     while (unborn := (history.status[instances] == PLANNED) & (distance[history.instances.job[instances]] > 0)).any():

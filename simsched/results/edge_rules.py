@@ -15,7 +15,7 @@ RULE_WORDS = {
     "one_to_one": "is paired with {}, instance for instance",
     "same_hour": "needs all of the hour's instances of {}",
     "unclaimed": "needs the instances of {} since its own last one",
-    "same_day": "needs the same day's {}",
+    "same_day": "needs the same day's instance of {}",
     "offset": "needs the instance of {} that its offset points to",
     "previous_cycle": "needs the previous cycle of {}",
     "self_dependent": "needs its own previous instance",
@@ -33,10 +33,10 @@ class EdgeRules:
         """As the edges table names it."""
         return matching.RULES[self._link(dependant, upstream)[0]]
 
-    def words(self, dependant: int, upstream: int) -> str:
-        """What the dependant does, to follow "which"."""
+    def words(self, dependant: int, upstream: int, upstream_name: str) -> str:
+        """To follow the dependant's name."""
         rule, need = self._link(dependant, upstream)
-        words = RULE_WORDS[matching.RULES[rule]].format(self._history.job_of(upstream).name)
+        words = RULE_WORDS[matching.RULES[rule]].format(upstream_name)
         return words + (f" (it waits for that{NEED_WORDS[need]})" if need in NEED_WORDS else "")
 
     def _link(self, dependant: int, upstream: int) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from simsched.results.choosing import choose, most_critical
+from simsched.results.choosing import choose, most_critical, task_named
 from simsched.results.columns import spans, table, texts, times
 from simsched.results.delays import Delays, Part
 from simsched.results.edge_rules import EdgeRules
@@ -21,8 +21,8 @@ class Explanation:
     """`str()` gives the prose, and `parts` the table."""
 
     def __init__(self, result: Tables, task: str, moment: str | datetime | None = None) -> None:
-        self.task = task
-        self.instance, self._among = choose(result.outcomes, task, moment)
+        self.task = task_named(task, result.trace.plan.order)
+        self.instance, self._among = choose(result.outcomes, self.task, moment)
         self._result, self._delays = result, Delays(result.history, result.blockage)
         self._chain = self._delays.chain(self.instance)
 

@@ -17,7 +17,7 @@ from simsched.results.part_words import PartWords
 from simsched.results.phrases import counted, listed, moment, share, span
 from simsched.results.tables import Tables
 
-WIDTH = 100
+WIDTH, LONG_NAME = 100, 36
 MOST_PARTS, KEPT_AT_EACH_END, LONGEST_KEPT = 24, 3, 8
 MOST_CAUSES = 5
 TOLD_ALREADY = ("run", "no_run", "blocked")  # as the only part, these add nothing to the first sentences
@@ -36,7 +36,7 @@ class Narration:
         unborn = f"{task} never ran, because its workflow did not start." if task != name else None
         notes = []
         if among > 1:
-            notes.append(f"This is the most delayed of {among:,} instances of {task}.")
+            notes.append(f"This is the most delayed of the task's {among:,} instances.")
         if self._history.scenario.is_random:
             notes.append("The times are those of one random draw; `simsched risk` gives the odds over many.")
         paragraphs = [
@@ -133,12 +133,14 @@ class Narration:
         if len(self._parts) == 1 and self._parts[0].instance == self._instance and self._parts[0].kind in TOLD_ALREADY:
             return
         rows: list[tuple[str, str, str]] = []
+        above = NOBODY
         day = self._clock(self._scheduled, dated=True).partition(" ")[0]
         for is_shown, group in groupby(zip(self._parts, _shown(self._parts), strict=True), itemgetter(1)):
             parts = [part for part, _ in group]
             for part in parts if is_shown else parts[:1]:
                 if is_shown and part.edge and part.kind != "blocked":
-                    rows.append(("", "", f"-> {self._name(part.edge[0])} {self._rules.words(*part.edge)}"))
+                    rows.append(("", "", self._edge(*part.edge, above, part.instance)))
+                above = part.instance if is_shown else NOBODY
                 date, _, clock = self._clock(min(part.begin, part.end), dated=True).partition(" ")
                 if date != day:
                     rows.append(("", "", f"[{(day := date)}]"))
@@ -149,6 +151,13 @@ class Narration:
                     rows.append((clock, span(sum(one.length for one in parts)), self._left_out(parts)))
         yield "Step by step:"
         yield from _columns(rows, str.ljust)
+
+    def _edge(self, dependant: int, upstream: int, above: int, below: int) -> str:
+        """A long name is not repeated if it stands on the line above or below."""
+        waiter, awaited = self._name(dependant), self._history.job_of(upstream).name
+        waiter = "the task below" if dependant == below and len(waiter) > LONG_NAME else waiter
+        awaited = "the task above" if upstream == above and len(awaited) > LONG_NAME else awaited
+        return f"-> {waiter} {self._rules.words(dependant, upstream, awaited)}"
 
     def _left_out(self, parts: list[Part]) -> str:
         tasks = {self._history.job_of(part.instance).name for part in parts}

@@ -6,6 +6,8 @@ from zoneinfo import ZoneInfo
 from simsched.plan.zones import to_datetime
 from simsched.scenario import SECOND, format_duration
 
+CUT = "..."  # stands for the middle of a long name
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -66,7 +66,7 @@ def deadlines(result: Tables) -> Ranking:
         task=texts(names, history.task[worst]),
         **{name: column for name, column in counts.items() if column.any()},
         **{"out of": count(slice(None))},
-        worst=times(history.instances.scheduled[worst], result.scenario.timezone),
+        **{"worst instance": times(history.instances.scheduled[worst], result.scenario.timezone)},
         **{name: spans(column) for name, column in gaps.items() if (column != NEVER).any()},
     )
     return Ranking("Deadlines missed or at risk", len(rows), "tasks", rows.iloc[order].reset_index(drop=True).head)
@@ -133,7 +133,9 @@ def waits(result: Tables, delays: Delays) -> Ranking:
         }
         return table(**columns)
 
-    return Ranking("Longest waits", len(worst), "tasks", first, "from scheduled time to start")
+    return Ranking(
+        "Longest waits", len(worst), "tasks", first, "from scheduled time to start; `simsched explain` says why"
+    )
 
 
 def pools(result: Tables) -> Ranking:

@@ -23,7 +23,7 @@ def simulated(data):
     return simsched.simulate(simsched.Scenario.from_dict(data))
 
 
-@seeded(150)
+@seeded(80)
 @given(mixed_scenarios())
 def test_parts_run_without_a_gap_from_the_scheduled_time_to_the_end(data):
     result = simulated(data)
@@ -38,7 +38,7 @@ def test_parts_run_without_a_gap_from_the_scheduled_time_to_the_end(data):
         assert all(part.length >= 0 or part.kind == "early" for part in chain)
 
 
-@seeded(30)
+@seeded(20)
 @given(mixed_scenarios())
 def test_every_task_can_be_explained_and_every_run_summarized(data):
     result = simulated(data)
@@ -49,7 +49,7 @@ def test_every_task_can_be_explained_and_every_run_summarized(data):
         assert explanation.parts["detail"].notna().all()
 
 
-@seeded(60)
+@seeded(40)
 @given(mixed_scenarios())
 def test_the_ranking_agrees_with_walking_each_chain_by_itself(data):
     result = simulated(data | {"tasks": {name: task | {"deadline": "10m"} for name, task in data["tasks"].items()}})

@@ -35,13 +35,13 @@ def test_the_prose_tells_what_happened_where_the_time_went_and_each_step(run):
         "Step by step:",
         "  02:00  30m  load (01:00) waited for a slot in pool etl (1 slot), held by backup",
         "  02:30   1h  load (01:00) ran",
-        "              -> report needs the same day's load",
+        "              -> report needs the same day's instance of load",
         "  03:30  30m  report ran",
         "",
         "The path begins before it was due, with load (2027-01-05 01:00). That time went on slots in pool etl",
         "(1h).",
         "",
-        "This is the most delayed of 2 instances of report.",
+        "This is the most delayed of the task's 2 instances.",
     ]
 
 
@@ -124,3 +124,7 @@ def test_the_command_explains_another_replication(run):
     first, other = (CliRunner().invoke(command, [path, "a", "--replication", n]).stdout for n in "01")
     assert "one random draw" in first
     assert first != other
+
+
+def test_a_name_may_be_typed_as_the_summary_shortens_it(run):
+    assert explain(run(NIGHT), "re...rt").task == "report"

@@ -136,3 +136,10 @@ def test_users_text_stays_text_on_any_terminal(run):
     assert "[bold]数据[/]" in printed(result)
     assert printed(result).startswith("\\x1b[31m:smile:")
     assert "[bold]\\u6570\\u636e[/]" in printed(result, "ascii")
+
+
+def test_shortened_names_stay_apart(run):
+    names = [f"{'h' * 40}_{word}_{'t' * 80}" for word in ("north", "south")]
+    tasks = ", ".join(f"{name}: {{schedule: daily, duration: 2h, deadline: 1h}}" for name in names)
+    late = printed(run(f"tasks: {{{tasks}}}")).splitlines()[6:8]
+    assert [line.split("...")[0][-3:] for line in late] == ["h_n", "h_s"]
