@@ -29,8 +29,9 @@ def three(run):
     return run(tasks, pools={"db": 1}, name="Three tasks", timezone="Europe/Berlin")
 
 
-@pytest.fixture(scope="package")
-def browser():
+@pytest.fixture(scope="module")
+def tab():
+    """A page in a browser that is offline and far from the scenario's zone, and a list of what went wrong in it."""
     chromium = shutil.which("chromium")
     if not chromium and not os.environ.get("CI"):
         pytest.skip("chromium is not on the PATH")
@@ -38,19 +39,21 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        page = browser.new_page(timezone_id="Pacific/Chatham", viewport={"width": 1300, "height": 1000}, offline=True)
+        troubles = []
+        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.is_navigation_request() or troubles.append(request.url))
+        yield page, troubles
 
 
 @pytest.fixture
-def visit(browser):
-    """Open a file far from the scenario's zone. The test fails if the page complains, alerts or asks for anything."""
-    context = browser.new_context(timezone_id="Pacific/Chatham", viewport={"width": 1300, "height": 1000}, offline=True)
-    page, troubles = context.new_page(), []
-    page.set_default_timeout(20_000)
-    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.is_navigation_request() or troubles.append(request.url))
+def visit(tab):
+    """Open a file. The test fails if the page complains, alerts or asks for anything."""
+    page, troubles = tab
+    troubles.clear()
 
     def open_file(path):
         page.goto(path.as_uri())
@@ -58,5 +61,4 @@ def visit(browser):
         return page
 
     yield open_file
-    context.close()
     assert troubles == []

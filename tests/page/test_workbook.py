@@ -13,7 +13,9 @@ def written(tmp_path):
     def write_and_read(**tables):
         workbook.write_workbook(tables, tmp_path / "book.xlsx")
         with CalamineWorkbook.from_path(tmp_path / "book.xlsx") as book:
-            return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            return {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+            }
 
     return write_and_read
 

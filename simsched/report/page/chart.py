@@ -31,19 +31,16 @@ def chart_data(result: Tables, drawn: Selection, known: Ints, by: str) -> Json:
     history, outcomes = result.history, result.outcomes
     segments, due = segments_of(history, known), due_of(history, known)
     stories = stories_of(result, segments)
-    words, sentences = pd.factorize(stories.words)
+    words, sentences = stories.words.factorize()
     begin, end = _bounds(result, drawn)
     times = np.concatenate([[begin, end], due, segments.begin, segments.end, outcomes.deadline[known]])
     times = times[times != NEVER]
-
-    def places(others: Ints) -> Json:
-        """NaN for nobody, and -1 for one that the page does not know."""
-        return packed(np.where(others == NOBODY, np.nan, pd.Index(known).get_indexer(pd.Index(others))))
 
     return {
         "clock": clock(times.min(), times.max(), result.scenario.timezone),
         "begin": begin,
         "end": end,
+        "bounded": drawn.begin is not None or drawn.end is not None,
         "by": by,
         "groupings": {one: _grouping(history, drawn.instances, one) for one in dict.fromkeys((*GROUPINGS, by))},
         "names": {
@@ -59,7 +56,7 @@ def chart_data(result: Tables, drawn: Selection, known: Ints, by: str) -> Json:
             "task": packed(history.task[known]),
             "due": packed(due),
             "isStep": packed(is_step(history, known)),
-            "starter": places(starters_of(history, known)),
+            "starter": places(starters_of(history, known), known),
             "status": packed(history.status[known]),
             "end": packed_times(outcomes.end[known]),
             "deadline": packed_times(outcomes.deadline[known]),
@@ -71,13 +68,18 @@ def chart_data(result: Tables, drawn: Selection, known: Ints, by: str) -> Json:
             "begin": packed(segments.begin),
             "length": packed(segments.end - segments.begin),
             "words": packed(words),
-            "holder": places(stories.holder),
+            "holder": places(stories.holder, known),
             "role": packed(stories.role),
         },
         "outages": [[int(down), int(up)] for down, up in history.trace.outages if down < end and up > begin],
         "turnarounds": _turnarounds(history, begin, end),
         "pools": _pools(result, begin, end),
     }
+
+
+def places(instances: Ints, known: Ints) -> Json:
+    """The page refers to an instance by its place among those it knows: NaN for nobody, -1 for one it does not know."""
+    return packed(np.where(instances == NOBODY, np.nan, pd.Index(known).get_indexer(pd.Index(instances))))
 
 
 def _bounds(result: Tables, drawn: Selection) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from typing import Any, cast
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -60,5 +60,5 @@ def _packed_column(column: pd.Series) -> Json:
     return {
         "kind": "number" if column.dtype.kind in "iuf" else "text",
         "values": packed(np.where(ranks < 0, np.nan, ranks)),
-        "texts": readable_cells(pd.Series(cast(pd.Index, distinct))),
+        "texts": readable_cells(pd.Series(distinct)),
     }

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -44,6 +45,7 @@ def _environment() -> Environment:
     )
     environment.filters["cells"] = readable_cells
     environment.filters["alignment"] = _alignment
+    environment.filters["around_commands"] = re.compile(r"`(simsched \w+)`").split
     environment.globals["zip"] = zip
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from simsched.plan.arrays import Ints
-from simsched.report.page.chart import chart_data, fitting
-from simsched.report.page.packing import Json, packed, packed_table
+from simsched.report.page.chart import chart_data, fitting, places
+from simsched.report.page.packing import Json, packed_table
 from simsched.report.page.rendering import render, write_page
 from simsched.report.page.stories import with_holders
 from simsched.report.segments import extents_of
@@ -34,8 +34,8 @@ def write_report(result: Tables, path: str | os.PathLike[str]) -> None:
     known = with_holders(result, np.append(drawn, history.reported[worst[worst >= len(drawn)]]))
     deadlines = result.timing[DEADLINE_COLUMNS].iloc[worst]
     tables = [
-        _table("deadlines", deadlines, len(owing), "worst", pd.Index(known).get_indexer(history.reported[worst])),
-        _table("timing", result.timing.iloc[: len(drawn)], len(result.timing), "first", np.arange(len(drawn))),
+        _table("deadlines", deadlines, len(owing), "worst", places(history.reported[worst], known)),
+        _table("timing", result.timing.iloc[: len(drawn)], len(result.timing), "first", places(drawn, known)),
         *(packed_table(name, _filled(getattr(result, name))) for name in ("tasks", "pools", "periods", "timetables")),
     ]
     selection = Selection(drawn, *extents_of(history, drawn), None, None)
@@ -58,7 +58,7 @@ def write_gantt_page(
     drawn = fitting(result.history, chosen.instances)
     chart = chart_data(result, chosen.only(np.arange(len(drawn))), with_holders(result, drawn), by or "task")
     notice = _left_out(result.history, drawn, len(chosen.instances))
-    values = _summary(result, 0) | {"sections": []}
+    values: dict[str, Any] = _summary(result, 0) | {"sections": []}
     write_page(path, "run.html", SCRIPTS, {"chart": chart, "tables": []}, notice=notice, **values)
 
 
@@ -88,10 +88,10 @@ def _worst_deadlines_first(result: Tables) -> Ints:
     return rows[np.lexsort((to_spare, -outcomes.verdict[owing].astype(np.int8)))]
 
 
-def _table(name: str, rows: pd.DataFrame, size: int, which: str, instances: Ints) -> Json:
+def _table(name: str, rows: pd.DataFrame, size: int, which: str, instances: Json) -> Json:
     """A table whose rows are instances, each with its place among those that the chart knows."""
     note = f"Only the {which} {len(rows):,} of {size:,} rows are on this page. The timing table's CSV file has all."
-    return packed_table(name, _filled(rows), note if len(rows) < size else None) | {"instances": packed(instances)}
+    return packed_table(name, _filled(rows), note if len(rows) < size else None) | {"instances": instances}
 
 
 def _filled(table: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,13 @@ MOST_STEPS_OFF_THE_CHART = 12
 MOST_OFF_THE_CHART = 30_000
 ROLES = ("released by", "room made by", "last step", "because of")
 RELEASED, MADE_ROOM, LAST_STEP, CAUSED = range(len(ROLES))
+UPSETS = (
+    "waiting for {}",
+    "waiting while the scheduler was down",
+    "waiting for {}, partly while the scheduler was down",
+    "waiting for {}, until the pool grew",
+)
+PLAIN, ALL_DOWN, PARTLY_DOWN, POOL_GREW = range(len(UPSETS))
 
 
 class Stories(NamedTuple):
@@ -61,7 +68,8 @@ def _holders(result: Tables, segments: Segments) -> Ints:
     history, row = result.history, segments.row
     state, instance = history.state[row], history.instance[row]
     lasts = (state < states.SUCCEEDED) & (row + 1 < history.starts[instance + 1])
-    holder = np.where(state == RUNNING, NOBODY, history.by(row + lasts))
+    # A dry run records who released it, which its wait has told already.
+    holder = np.where(np.isin(state, [RUNNING, states.DRY_RUN]), NOBODY, history.by(row + lasts))
     holder[_is_queued(state) & np.isin(segments.end, [end for _, end in history.trace.outages])] = NOBODY
 
     is_workflow = np.array([job.size > 1 for job in history.jobs], np.bool_)[history.instances.job[instance]]
@@ -76,8 +84,7 @@ def _words(result: Tables, segments: Segments) -> pd.api.extensions.ExtensionArr
     history, kind, row = result.history, segments.kind, segments.row
     state, instance = history.state[row], history.instance[row]
     cause = history.cause[row + (state == RUNNING)]  # of an attempt, what cut it short
-    downtime = np.where(_is_queued(state), _downtime(history, segments), 0)
-    throughout = (downtime > 0) & (downtime == segments.end - segments.begin)
+    prompt, upset = _prompts(history, row), _upsets(history, segments)
     by = np.where(cause == states.UPSTREAM, history.by(row), NOBODY)
     about = np.where(by == NOBODY, history.instances.job[instance], history.task[by] + len(history.jobs))
     blocked = np.flatnonzero(kind == BLOCKED)
@@ -88,17 +95,34 @@ def _words(result: Tables, segments: Segments) -> pd.api.extensions.ExtensionArr
         job, subject, name = history.job_of(instance[k]), history.subject(row[k]), KIND_NAMES[kind[k]]
         if kind[k] == BLOCKED:
             return result.blockage.reason(int(instance[k]))
-        if throughout[k]:
-            return "waiting while the scheduler was down"
         if state[k] in states.QUEUED:
-            name = f"waiting for {awaited(state[k], job, subject)}"
-            more = "the scheduler was down for some of that time" if downtime[k] else CAUSES.get(cause[k])
+            words = UPSETS[upset[k]].format(awaited(state[k], job, subject))
         else:
             more = detail(state[k], cause[k], job, subject, None if by[k] == NOBODY else history.job_of(by[k]))
-        return f"{name}: {more}" if more and name not in more else more or name
+            words = f"{name}: {more}" if more and name not in more else more or name
+        return f"{words} ({CAUSES[prompt[k]]})" if prompt[k] else words
 
-    keys = wording_keys(history.trace, history.record[row], about, state, cause) << 4 | kind
-    return worded(keys << 3 | is_root << 2 | throughout << 1 | (downtime > 0), words_for, np.arange(len(row)))
+    keys, _ = pd.factorize(wording_keys(history.trace, history.record[row], about, state, cause))
+    return worded((((keys << 5 | prompt) << 4 | kind) << 2 | upset) << 1 | is_root, words_for, np.arange(len(row)))
+
+
+def _prompts(history: History, rows: Ints) -> Ints:
+    """What made an instance ready out of turn, such as a rerun. An attempt that did not have to queue tells it."""
+    state = history.state[rows]
+    at_once = (state == RUNNING) & _is_queued(history.state[rows - 1]) & (history.time[rows - 1] == history.time[rows])
+    cause = np.maximum(history.cause[rows], history.cause[rows - 1] * at_once)
+    return np.where((_is_queued(state) | (state == RUNNING)) & (cause != states.RETRY), cause, states.NO_CAUSE)
+
+
+def _upsets(history: History, segments: Segments) -> Ints:
+    """What, other than the instances ahead of it, bore on each wait in a queue."""
+    state, downtime = history.state[segments.row], _downtime(history, segments)
+    resizes = [time for sizes in history.trace.slots.values() for time, _ in sizes]
+    grew = (state == states.WAITING_SLOT) & np.isin(segments.end, resizes) & (segments.kind != BLOCKED)
+    after = segments.row[grew] + 1
+    grew[grew] = (history.state[after] == RUNNING) & (history.by(after) == NOBODY)
+    cases = [~_is_queued(state), downtime == segments.end - segments.begin, downtime > 0, grew]
+    return np.select(cases, [PLAIN, ALL_DOWN, PARTLY_DOWN, POOL_GREW], PLAIN)
 
 
 def _downtime(history: History, segments: Segments) -> Ints:

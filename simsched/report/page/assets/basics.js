@@ -23,12 +23,12 @@ function lastAtMost(values, limit, begin = 0, end = values.length) {
   return begin - 1;
 }
 
-/** A test for text that holds any of the comma-separated terms. A term with * or ? must match the whole text. */
-function matcher(query) {
+/** A test for text that holds any of the comma-separated terms. With `whole`, * or ?, a term must match all of it. */
+function matcher(query, whole = false) {
   const terms = query.split(",").map((term) => term.trim()).filter(Boolean);
   const patterns = terms.map((term) => {
     const literal = term.replace(/[.+^${}()|[\]\\]/g, "\\$&");
-    return /[*?]/.test(term) ? `^${literal.replace(/\*+/g, ".*").replaceAll("?", ".")}$` : literal;
+    return whole || /[*?]/.test(term) ? `^${literal.replace(/\*+/g, ".*").replaceAll("?", ".")}$` : literal;
   });
   const pattern = new RegExp(patterns.join("|"), "iu");
   return (text) => pattern.test(text);

@@ -11,7 +11,7 @@ class Gantt extends Strip {
   }
 
   get height() {
-    return Math.max(this.layout.height, ROOMY_ROW);
+    return Math.max(this.layout.height, ROOMY.row);
   }
 
   labelWidth() {
@@ -68,8 +68,9 @@ class Gantt extends Strip {
         pen.fillText(fitted(pen, all.name(instance), right - x - 4), x, y + 0.5);
       }
     }
-    if (roomy && layout.waits && !all.isStep[instance] && all.startOf(instance) !== all.due[instance]) {
-      drawMark(pen, DUE, view.nearX(all.due[instance]), y - height * 0.4, Math.min(height / 8, 1));
+    const due = view.nearX(all.due[instance]), startsApart = Math.abs(view.nearX(all.startOf(instance)) - due) > 8;
+    if (roomy && layout.waits && startsApart && !all.isStep[instance]) {
+      drawMark(pen, DUE, due, y - height * 0.4, Math.min(height / 8, 1));
     }
   }
 
@@ -135,8 +136,8 @@ class Gantt extends Strip {
     const { view, layout } = this, first = layout.first[instance], last = this.all.last[instance];
     const length = last - first, y = layout.y(instance);
     this.fit();
-    if (y < this.top + TIGHT_ROW || y > this.bottom - TIGHT_ROW) this.scroller.scrollTop = y - this.scroller.clientHeight / 2;
-    const wanted = clamp(view.length, 1.5 * length, Math.max(20 * length, HOUR));
+    if (y < this.top + TIGHT.row || y > this.bottom - TIGHT.row) this.scroller.scrollTop = y - this.scroller.clientHeight / 2;
+    const wanted = clamp(view.length, 1.5 * length, Math.max(6 * length, 3 * HOUR));
     const outside = first < view.begin || last > view.end;
     if (outside || wanted !== view.length) view.show((first + last - wanted) / 2, (first + last + wanted) / 2);
   }

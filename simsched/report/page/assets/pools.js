@@ -1,7 +1,7 @@
 // Each pool's use against its size, and its queue under that.
 
 const POOL_HEIGHT = 88, USE_HEIGHT = 46, QUEUE_HEIGHT = 22, POOL_GAP = 12;
-const USE_COLOUR = "#9CC7E4";
+const USE_COLOUR = "#6FAAD3", PEAK_COLOUR = "#CFE3F1";
 
 class Pools extends Strip {
   constructor(scroller, view, pools) {
@@ -43,10 +43,14 @@ class Pools extends Strip {
         pen.fillStyle = colour;
         if (height) pen.fillRect(x, base, 1, -Math.max(height, 1));
       };
-      for (const { x, slots, inUse, waiting } of this.peaks(pool)) {
-        column(USE_COLOUR, x, useBase, inUse * useScale);
+      let size = NaN;
+      for (const { x, slots, inUse, average, waiting } of this.peaks(pool)) {
+        column(PEAK_COLOUR, x, useBase, inUse * useScale);
+        column(USE_COLOUR, x, useBase, average * useScale);
         column(ORANGE, x, queueBase, waiting * queueScale);
         if (slots >= 0) column(INK, x, useBase - slots * useScale, 1);
+        if (size !== slots) column(INK, x, useBase - Math.min(size, slots) * useScale, Math.abs(size - slots) * useScale);
+        size = slots;
       }
       pen.fillStyle = GREY;
       for (const base of [useBase, queueBase]) pen.fillRect(view.left, base, view.right - view.left, 1);
@@ -55,7 +59,7 @@ class Pools extends Strip {
     this.paintBackdrop(pen);
   }
 
-  /** The highest levels under each pixel, so that no peak is lost however far out the view is. */
+  /** The highest levels under each pixel, so that no peak is lost however far out the view is; and the average use. */
   *peaks(pool) {
     for (let x = this.view.left; x < this.view.right; x++) {
       const levels = this.peakAt(pool, x);
@@ -66,8 +70,10 @@ class Pools extends Strip {
   peakAt(pool, x) {
     const [first, end] = this.changesOf(pool), from = this.view.timeAt(x), until = this.view.timeAt(x + 1);
     if (from >= this.until || !(until > this.time[first]) || first === end) return null;
-    const levels = { slots: -Infinity, inUse: 0, waiting: 0 };
+    const levels = { slots: -Infinity, inUse: 0, waiting: 0, average: 0 };
     for (let k = Math.max(lastAtMost(this.time, from, first, end), first); k < end && this.time[k] < until; k++) {
+      const lasts = Math.min(k + 1 < end ? this.time[k + 1] : this.until, until) - Math.max(this.time[k], from);
+      levels.average += (this.inUse[k] * lasts) / (until - from);
       levels.slots = Math.max(levels.slots, this.slots[k]);
       levels.inUse = Math.max(levels.inUse, this.inUse[k]);
       levels.waiting = Math.max(levels.waiting, this.waiting[k]);
@@ -82,6 +88,7 @@ class Pools extends Strip {
     if (!levels) return undefined;
     const size = levels.slots >= 0 ? ` of ${figure(levels.slots)}` : "";
     const time = this.view.clock.moment(Math.floor(this.view.timeAt(x) / SECOND) * SECOND);
-    return [this.names[pool], time, `${figure(levels.inUse)}${size} in use, ${figure(levels.waiting)} waiting`];
+    const average = levels.inUse - levels.average > 0.05 ? `at the peak; ${levels.average.toFixed(1)} in use on average` : "";
+    return [this.names[pool], time, `${figure(levels.inUse)}${size} in use, ${figure(levels.waiting)} waiting`, average];
   }
 }

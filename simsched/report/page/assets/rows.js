@@ -1,7 +1,7 @@
 // Lays out the Gantt chart's rows. Instances of a row that overlap in time go in lanes, one under another.
 
-const EXTRA_LANE = 7, TALLEST_ROW = 200, ROW_PADDING = 3;
-const ROOMY_ROWS = 12, ROOMY_ROW = 34, TIGHT_ROW = 20;
+const ROOMY = { row: 34, extraLane: 14, tallest: 250 }, TIGHT = { row: 20, extraLane: 5, tallest: 70 };
+const MOST_ROOMY_ROWS = 12, ROW_PADDING = 3;
 const TROUBLES = new Set(["late", "unfinished", "failed", "killed", "missed", "blocked", "suspended"]);
 
 /** The chart's data, asked about one instance at a time. An instance is its place in the arrays. */
@@ -34,8 +34,10 @@ class Instances {
 
   /** When its first segment that is not a wait begins. */
   startOf(instance) {
-    const first = this.segmentsOf(instance).find((segment) => !this.look(segment).waits);
-    return this.segments.begin[first] ?? this.first[instance];
+    for (let segment = this.starts[instance]; segment < this.starts[instance + 1]; segment++) {
+      if (!this.look(segment).waits) return this.segments.begin[segment];
+    }
+    return this.first[instance];
   }
 
   inTrouble(instance) {
@@ -43,17 +45,27 @@ class Instances {
     return TROUBLES.has(this.verdictOf(instance)) || kinds.some((kind) => TROUBLES.has(kind));
   }
 
-  /** Those whose task, group or pool fits a query. */
-  fitting(query) {
-    const fits = matcher(query);
-    const tests = Object.values(this.groupings).map(({ names, row }) => [names.map(fits), row]);
+  /** Sorts missed deadlines before all else, and then by the time from due to start. */
+  badness(instance) {
+    return this.startOf(instance) - this.due[instance] + (TROUBLES.has(this.verdictOf(instance)) ? 1e14 : 0);
+  }
+
+  worst(instances) {
+    return instances.reduce((worst, one) => (this.badness(one) > this.badness(worst) ? one : worst));
+  }
+
+  /** Those whose task or row has a query in its name, or whose group or pool is called just that. */
+  fitting(query, by) {
+    const tests = Object.entries(this.groupings).map(([kind, { names, row }]) => {
+      return [names.map(matcher(query, kind !== "task" && kind !== by)), row];
+    });
     return this.drawn.filter((instance) => tests.some(([fitting, row]) => fitting[row[instance]]));
   }
 }
 
 class Layout {
   /** Each of `rows` has a name, label, depth, top, height, and members in the order in which they begin. */
-  constructor(all, chosen, { by, waits }) {
+  constructor(all, chosen, { by, order, waits }) {
     const { names, labels, depths, row } = all.groupings[by];
     Object.assign(this, { all, by, waits, rowOf: new Map(), lane: new Int32Array(all.drawn.length) });
     this.first = waits ? all.first : all.first.map((_, instance) => all.startOf(instance));
@@ -63,21 +75,31 @@ class Layout {
       this.rowOf.set(instance, rows[row[instance]]);
     }
     this.rows = rows.filter(({ members }) => members.length);
-    this.nameSteps();
+    if (order !== "file") this.sortRows(order);
+    this.nameSteps(order === "file");
+    const sizes = this.rows.length <= MOST_ROOMY_ROWS ? ROOMY : TIGHT;
     this.height = 0;
     for (const one of this.rows) {
       one.lanes = this.shareLanes(one.members);
-      const least = this.rows.length <= ROOMY_ROWS ? ROOMY_ROW : TIGHT_ROW;
-      Object.assign(one, { top: this.height, height: Math.min(least + (one.lanes - 1) * EXTRA_LANE, TALLEST_ROW) });
+      one.top = this.height;
+      one.height = Math.min(sizes.row + (one.lanes - 1) * sizes.extraLane, sizes.tallest);
       one.laneHeight = (one.height - 2 * ROW_PADDING) / one.lanes;
       this.height += one.height;
     }
     this.tops = this.rows.map(({ top }) => top);
   }
 
-  /** A step whose workflow was filtered out needs its whole name. */
-  nameSteps() {
-    const shown = new Set(this.rows.map(({ name }) => name));
+  sortRows(order) {
+    const { all } = this;
+    for (const row of this.rows) {
+      row.rank = order === "worst" ? -all.badness(all.worst(row.members)) : all.startOf(row.members[0]);
+    }
+    this.rows.sort((one, other) => one.rank - other.rank);
+  }
+
+  /** A step that is not under its workflow needs its whole name. */
+  nameSteps(inFileOrder) {
+    const shown = new Set(inFileOrder ? this.rows.map(({ name }) => name) : []);
     for (const row of this.rows) {
       if (row.depth && !shown.has(row.name.slice(0, -row.label.length - 1))) Object.assign(row, { label: row.name, depth: 0 });
     }

@@ -2,6 +2,7 @@
 
 const LEAST_LABEL_WIDTH = 130, MOST_LABEL_SHARE = 0.3;
 const MOST_DAYS_LISTED = 800;
+const MOST_DAYS_AT_FIRST = 14, MOST_ROWS_IN_FILE_ORDER = 150; // a larger run opens on its worst day and rows
 
 class Timeline {
   constructor(chart) {
@@ -13,6 +14,8 @@ class Timeline {
     this.strips = [new Axis(find("#axis"), this.view), this.gantt, new Pools(find("#pools"), this.view, chart.pools)];
     this.joinControls();
     this.listDays();
+    if (chart.groupings[chart.by].names.length > MOST_ROWS_IN_FILE_ORDER) find("#order").value = "worst";
+    if (!chart.bounded && this.all.drawn.length && chart.end - chart.begin > MOST_DAYS_AT_FIRST * DAY) this.showWorstDay();
     this.group(chart.by);
     this.draw();
     find("#legend").append(...legend(chart, this.all));
@@ -22,7 +25,7 @@ class Timeline {
 
   joinControls() {
     const { view } = this;
-    for (const id of ["#filter", "#waits", "#trouble"]) find(id).oninput = () => this.arrange();
+    for (const id of ["#filter", "#order", "#waits", "#trouble"]) find(id).oninput = () => this.arrange();
     find("#by").oninput = (event) => this.group(event.target.value);
     find("#zoom-in").onclick = () => view.zoom(2);
     find("#zoom-out").onclick = () => view.zoom(1 / 2);
@@ -37,10 +40,13 @@ class Timeline {
     if (list.hidden) return;
     const midnights = clock.ticks(chart.begin - DAY + 1, chart.end - 1, DAY).times;
     list.append(...midnights.map((time) => new Option(clock.day(time), time)));
-    list.oninput = () => {
-      view.show(Number(list.value), Number(list.value) + DAY);
-      list.value = "";
-    };
+    list.oninput = () => list.value && view.show(Number(list.value), Number(list.value) + DAY);
+  }
+
+  showWorstDay() {
+    const { all, view } = this, worst = all.worst(all.drawn), due = all.due[worst];
+    const [midnight = due] = view.clock.ticks(due - DAY + 1, due, DAY).times;
+    view.show(midnight, Math.max(midnight + DAY, all.last[worst] + HOUR));
   }
 
   /** A row of many tasks is easier to read without their waits. */
@@ -52,8 +58,8 @@ class Timeline {
 
   arrange() {
     const { all, gantt } = this, by = find("#by").value;
-    const chosen = all.fitting(find("#filter").value).filter((one) => !find("#trouble").checked || all.inTrouble(one));
-    gantt.layout = new Layout(all, chosen, { by, waits: find("#waits").checked });
+    const chosen = all.fitting(find("#filter").value, by).filter((one) => !find("#trouble").checked || all.inTrouble(one));
+    gantt.layout = new Layout(all, chosen, { by, order: find("#order").value, waits: find("#waits").checked });
     this.labelWidth = gantt.labelWidth();
     const part = (some, every, noun) => (some < every ? `${figure(some)} of ` : "") + counted(every, noun);
     const rows = part(gantt.layout.rows.length, all.groupings[by].names.length, by);
@@ -94,6 +100,9 @@ class Timeline {
     view.left = Math.round(clamp(this.labelWidth, LEAST_LABEL_WIDTH, width * MOST_LABEL_SHARE));
     view.right = width - RIGHT_MARGIN;
     for (const strip of this.strips) strip.draw();
+    find("#day").value = view.length === DAY ? view.begin : "";
+    if (find("#day").selectedIndex < 0) find("#day").value = "";
+    find("#zoom-all").disabled = view.length >= view.latest - view.earliest - 1;
     find("#axis").ariaLabel = `From ${view.clock.full(view.begin)} to ${view.clock.full(view.end)}`;
   }
 }
@@ -116,6 +125,8 @@ function legend({ names, segments, outages, turnarounds, pools }, all) {
     [outages.length, "outage", () => swatch((pen) => drawOutage(pen, 0, 22, 14))],
     [turnarounds.length, "turnaround", () => swatch((pen) => drawTurnaround(pen, 11.5, 14))],
     [pools.names.length, "slots in use", () => barSwatch({ colour: USE_COLOUR, height: 1 })],
+    [pools.names.length, "brief peak", () => barSwatch({ colour: PEAK_COLOUR, height: 1 })],
+    [pools.names.length, "queue", () => barSwatch({ colour: ORANGE, height: 1 })],
     [pools.names.length, "pool size", () => barSwatch({ colour: INK, height: 0 })],
   ];
   return entries.filter(([occurs]) => occurs).map(([, label, picture]) => element("span", {}, picture(), label));

@@ -36,7 +36,7 @@ class Strip {
     pen.translate(0, -top);
     this.paintLabels?.(pen);
     pen.beginPath();
-    pen.rect(view.left, top, width - view.left, height);
+    pen.rect(view.left - (this.overhang ?? 0), top, width, height);
     pen.clip();
     this.paint(pen);
   }
@@ -46,8 +46,9 @@ class Strip {
     const { view, top } = this, height = this.bottom - top;
     pen.save();
     pen.translate(0, top);
-    for (const time of view.ticks(TICK_GAP).times) {
-      pen.fillStyle = view.length < 40 * DAY && view.clock.wall(time) % DAY === 0 ? GREY : FAINT;
+    const { step, times } = view.ticks(TICK_GAP);
+    for (const time of times) {
+      pen.fillStyle = step < DAY && view.clock.wall(time) % DAY === 0 ? GREY : FAINT;
       pen.fillRect(Math.round(view.x(time)), 0, 1, height);
     }
     for (const [down, up] of view.chart.outages) drawOutage(pen, view.nearX(down), view.nearX(up), height);
@@ -86,6 +87,7 @@ class Strip {
 /** Days above, and times of day below; or years above days. */
 class Axis extends Strip {
   height = 38;
+  overhang = 40; // the first label may reach over the rows' names
 
   paint(pen) {
     const { view } = this, { clock } = view, { step, times } = view.ticks(TICK_GAP);
@@ -94,7 +96,7 @@ class Axis extends Strip {
     Object.assign(pen, { fillStyle: MUTED, textAlign: "center" });
     for (const time of times) {
       const x = Math.round(view.x(time)), half = pen.measureText(lower(time)).width / 2;
-      if (x - half >= view.left && x + half <= view.right + RIGHT_MARGIN) pen.fillText(lower(time), x, 26);
+      if (x + half <= view.right + RIGHT_MARGIN) pen.fillText(lower(time), x, 26);
       pen.fillRect(x, 34, 1, 4);
     }
     Object.assign(pen, { fillStyle: INK, textAlign: "left", font: `600 ${FONT}` });

@@ -1,0 +1,69 @@
+import numpy as np
+
+from simsched.report.page.stories import ROLES, starters_of, stories_of, with_holders
+from simsched.report.segments import segments_of
+
+
+def instance(result, task):
+    return result.history.reported[result.timing["task"] == task][:1]
+
+
+def told(result, task):
+    stories = stories_of(result, segments_of(result.history, instance(result, task)))
+    return [
+        words + (f" / {ROLES[role]} {result.history.job_of(holder).name}" if holder >= 0 else "")
+        for words, holder, role in zip(*stories, strict=True)
+    ]
+
+
+def at(clock, **keys):
+    return {"schedule": f"daily at {clock}", "duration": "1h"} | keys
+
+
+def test_each_wait_names_the_instance_that_ended_it(three):
+    assert told(three, "load") == [
+        "waiting for upstream / released by extract",
+        "waiting for a slot in pool db / room made by backup",
+        "running",
+    ]
+
+
+def test_a_blocked_instance_names_the_root_and_leads_to_its_upstream(run):
+    chain = {"b": {"depends_on": "a", "duration": "1m"}, "c": {"depends_on": "b", "duration": "1m"}}
+    result = run({"a": at("01:00", failure_rate=1, retries=1, retry_delay="5m")} | chain)
+    assert told(result, "a") == ["failed", "waiting to retry: an attempt failed", "failed"]
+    assert told(result, "c") == ["blocked by a (2027-01-04 01:00), which failed / because of b"]
+
+
+def test_a_wait_that_outlasts_an_outage_does_not_blame_the_last_holder(run):
+    outage = {"at": "01:45", "do": "outage", "for": "75m"}
+    result = run({"a": at("01:00", pool="db"), "b": at("01:30", pool="db")}, pools={"db": 1}, events=[outage])
+    assert told(result, "b")[0] == "waiting for a slot in pool db, partly while the scheduler was down"
+
+
+def test_a_wait_for_a_closed_pool_ends_when_it_grows(run):
+    pools = {"db": {"slots": 1, "windows": [{"from": "00:00", "to": "02:00", "slots": 0}]}}
+    result = run({"a": at("01:00", pool="db")}, pools=pools)
+    assert told(result, "a")[0] == "waiting for a slot in pool db, until the pool grew"
+
+
+def test_an_attempt_says_why_it_came_out_of_turn(run):
+    result = run(
+        {"a": at("01:00", failure_rate=1)}, events=[{"at": "05:00", "do": "rerun", "task": "a", "scheduled": "01:00"}]
+    )
+    assert told(result, "a") == ["failed", "failed (rerun by an operator)"]
+
+
+def test_a_workflow_leads_to_its_last_step_and_a_step_to_its_workflow(run):
+    steps = {"slow": {"duration": "2h"}, "quick": {"duration": "1h"}}
+    result = run({"flow": {"schedule": "daily at 01:00", "steps": steps}})
+    assert told(result, "flow") == ["running / last step flow/slow"]
+    assert starters_of(result.history, instance(result, "flow/quick")) == instance(result, "flow")
+
+
+def test_holders_in_the_padding_are_brought_along(run):
+    tasks = {"late": at("23:30", pool="db"), "early": at("00:10", pool="db")}
+    result = run(tasks, pools={"db": 1}, padding_days=1)
+    known = with_holders(result, instance(result, "early"))
+    assert [result.history.label(one) for one in known] == ["early (2027-01-04 00:10)", "late (2027-01-03 23:30)"]
+    assert not len(with_holders(result, np.array([], np.int64)))
