@@ -149,9 +149,7 @@ SECTIONS = {
 
 
 def main(words):
-    written = {
-        "machine": f"{os.cpu_count()} cores of {platform.machine()}, {platform.system()}, Python {platform.python_version()}."
-    }
+    written = {"machine": f"{os.cpu_count()} cores, {platform.system()}, Python {sys.version.split()[0]}."}
     for section, (heading, row, names) in SECTIONS.items():
         lines = [f"| {heading} |", "|---" * (heading.count("|") + 1) + "|"]
         for name in names:

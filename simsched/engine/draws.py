@@ -66,6 +66,10 @@ class Draws:
         durations, outcomes = self._blocks.get(block) or self._draw_block(*block)
         return durations[instance & IN_BLOCK], outcomes[instance & IN_BLOCK]
 
+    def rerun_time(self, instance: int, attempt: int) -> int | None:
+        recorded = self._variation.recorded
+        return None if recorded is None else recorded.reruns.get((instance, attempt))
+
     def _note(self, scaling: Scaling) -> None:
         if isinstance(scaling.factor, int | float) and not (scaling.calendar or scaling.first_day or scaling.last_day):
             for name in scaling.tasks:
@@ -99,9 +103,10 @@ class Draws:
     def _draw_block(self, block: int, attempt: int) -> tuple["array[int]", bytes]:
         rows = slice(block << BLOCK_BITS, block + 1 << BLOCK_BITS)
         duration, outcome = self._draw(self._plan.instances.take(rows), self._plan.jobs, self._planned_facts, attempt)
-        if self._variation.recorded is not None:
-            recorded = self._variation.recorded[rows]
-            duration, outcome = np.where(recorded < 0, duration, recorded), np.where(recorded < 0, outcome, SUCCEEDED)
+        if (recorded := self._variation.recorded) is not None:
+            row = recorded.starts[:-1][rows] + attempt - 1
+            known = row < recorded.starts[1:][rows]
+            duration[known], outcome[known] = recorded.duration[row[known]], recorded.outcome[row[known]]
         if len(self._blocks) >= self._most_blocks:
             self._blocks.clear()
         drawn = array("q", duration.astype(np.int64).tobytes()), outcome.astype(np.uint8).tobytes()

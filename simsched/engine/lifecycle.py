@@ -72,12 +72,16 @@ class Lifecycle:
     def _retry_or_end(self, instance: int, outcome: int) -> None:
         task, cause = self._roster.job(instance).task, self._interrupted_by.pop(instance, NO_CAUSE)
         spent = self._spent[instance] = self.attempt(instance) - (instance in self.reopened)
-        if outcome != FAILED or spent >= self._allowed.get(instance, task.retries + 1) or instance in self.orphans:
+        again = self._draws.rerun_time(instance, spent)  # when a history is replayed
+        has_retries = spent < self._allowed.get(instance, task.retries + 1) and instance not in self.orphans
+        if again is None and outcome == FAILED and has_retries:
+            again = self._clock.time + task.retry_delay
+        if again is None:
             self._admission.end(instance, outcome, cause)
             return
         self._journal.mark(instance, WAITING_RETRY, cause)
-        if task.retry_delay:
-            self._clock.call(self._clock.time + task.retry_delay, RUNS_END, self._retry, instance, spent)
+        if again > self._clock.time:
+            self._clock.call(again, RUNS_END, self._retry, instance, spent)
         else:
             self._retry(instance, spent)
 

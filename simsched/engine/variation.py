@@ -2,8 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from simsched.plan.arrays import Ints
+
+
+class Recorded(NamedTuple):
+    """Attempts that are not drawn. Planned instance i has rows `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Ints
+    duration: Ints
+    outcome: Ints
+    reruns: Mapping[tuple[int, int], int]  # by instance and attempt: when the next is ready, whatever its `retries`
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,4 +21,4 @@ class Variation:
     replication: int = 0  # which of the seed's independent draws
     slots: Mapping[str, int | None] = field(default_factory=dict)  # replaces pools' own numbers; None is unlimited
     scale: float = 1.0  # multiplies every duration, as a change to `tasks: "*"` does
-    recorded: Ints | None = None  # for each planned instance: how long its one successful attempt takes, or -1
+    recorded: Recorded | None = None

@@ -114,7 +114,7 @@ def _with_children(scenario: Scenario, layout: Layout, links: Links) -> Links:
     has_next = np.repeat(waits, layout.sizes)
     has_next[layout.starts[1:][layout.sizes > 0] - 1] = False
     last = links.first + links.size - 1
-    children = has_next[last] & (links.rule <= matching.OFFSET)
+    children = has_next[last] & (links.rule < matching.OFFSET)
     count = int(children.sum())
     rule, need = np.full(count, matching.AFTER_CHILDREN, np.uint8), np.full(count, SUCCESS, np.uint8)
     # A handler that was not needed is skipped, and is done all the same.

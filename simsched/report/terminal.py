@@ -10,8 +10,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from simsched.report.text_tables import printable, readable_cells, readable_span
-from simsched.results.phrases import CUT
+from simsched.report.text_tables import printable, readable_cells
+from simsched.results.phrases import CUT, span
 from simsched.results.summary import SCREEN_COLUMNS, Section, Summary
 from simsched.scenario import HOUR, MINUTE, SECOND
 
@@ -83,7 +83,7 @@ def _cells(column: pd.Series) -> list[str]:
 def _rough(length: int) -> str:
     """Two units at most, and hours rather than days, so that a column can be compared at a glance."""
     if length < HOUR:
-        return readable_span(length)
+        return span(length)
     hours, minutes = divmod(round(length / MINUTE), HOUR // MINUTE)
     return f"{hours:,}h{minutes:02}m"
 

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from simsched.scenario import SECOND, format_duration
+from simsched.results.phrases import span
+from simsched.scenario import SECOND
 
 ROWS_AT_A_TIME = 50_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -41,15 +42,9 @@ def readable_cells(column: pd.Series) -> list[str]:
     return _mapped(column, _readable, "")
 
 
-def readable_span(milliseconds: float) -> str:
-    """To the second, unless it is shorter than one."""
-    size = round(abs(milliseconds)) if abs(milliseconds) < SECOND else round(abs(milliseconds) / SECOND) * SECOND
-    return ("-" if milliseconds < 0 else "") + format_duration(size)
-
-
 def _readable(value: Any) -> str:
     if isinstance(value, pd.Timedelta):
-        return readable_span(value.total_seconds() * SECOND)
+        return span(round(value.total_seconds() * SECOND))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.3f}".rstrip("0").rstrip(".") if isinstance(value, float) else printable(str(value))

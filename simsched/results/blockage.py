@@ -54,7 +54,7 @@ class Blockage:
         if state == WAITING_SYNC:
             holders = history.trace.sync_holders[subject or ""]
         elif state == WAITING_SLOT:
-            holders = [holder for pool in job.task.pool for holder in self._in_pool.get(pool, ())]
+            holders = list(dict.fromkeys(one for pool in job.task.pool for one in self._in_pool.get(pool, ())))
         else:
             holders = []
         held = f", held by {self._listed(holders, ', ')}" if holders else ""

@@ -73,12 +73,11 @@ class PoolUse:
         waiting = self._running_total(self.queueing, np.ones_like(self.queueing.slots))
         keys = np.sort(np.concatenate([resized, in_use[0], waiting[0]]))
         keys = keys[begins_group(keys)]
-        pool, offset = np.divmod(keys, self.end - self.begin + 1)
+        pool, offset = np.divmod(keys, self.end - self.begin + 2)
         steps = ((resized, size), in_use, waiting)
         levels = [np.append(values, 0)[np.searchsorted(at, keys, side="right") - 1] for at, values in steps]
-        keep = begins_group(pool, *levels) & (
-            (offset < self.end - self.begin) | (not self._history.scenario.padding_days)
-        )
+        ends_included = not self._history.scenario.padding_days
+        keep = begins_group(pool, *levels) & (offset < self.end - self.begin + ends_included)
         return Levels._make(column[keep] for column in (pool, offset + self.begin, *levels))
 
     @cached_property
@@ -145,11 +144,11 @@ class PoolUse:
         ), rows
 
     def _key(self, pool: Ints, time: Ints) -> Ints:
-        return pool * (self.end - self.begin + 1) + (np.clip(time, self.begin, self.end) - self.begin)
+        return pool * (self.end - self.begin + 2) + (np.clip(time, self.begin, self.end + 1) - self.begin)
 
     def _running_total(self, stays: Stays, amount: Ints) -> tuple[Ints, Ints]:
-        """Every stay ends by the end, so each pool's total starts from nothing."""
-        ends = np.where(stays.end == NEVER, self.end, stays.end)
+        """Every stay ends just after the end at the latest, so each pool's total starts from nothing."""
+        ends = np.where(stays.end == NEVER, self.end + 1, stays.end)
         keys = np.concatenate([self._key(stays.pool, stays.begin), self._key(stays.pool, ends)])
         order = np.argsort(keys)
         return keys[order], np.cumsum(np.concatenate([amount, -amount])[order])

@@ -70,7 +70,7 @@ def awaited(state: int, job: Job, subject: str | None) -> str:
     if not pools:
         return "the scheduler"
     slots = "a slot" if len(pools) == 1 and job.task.pool[pools[0]] == 1 else "slots"
-    return f"{slots} in pool {' and '.join(pools)}"
+    return f"{slots} in pool{'s' * (len(pools) > 1)} {' and '.join(pools)}"
 
 
 def detail(state: int, cause: int, job: Job, subject: str | None, by: Job | None) -> str | None:
@@ -80,7 +80,8 @@ def detail(state: int, cause: int, job: Job, subject: str | None, by: Job | None
     if cause == states.SYNC:
         return f"sync {subject} was not free"
     if state in states.QUEUED and (state != states.WAITING_SLOT or job.task.pool):
-        return "; ".join(filter(None, (CAUSES.get(cause), f"needs {awaited(state, job, subject)}")))
+        sync = subject if state == states.WAITING_SYNC else None  # which pool it will lack is not known yet
+        return "; ".join(filter(None, (CAUSES.get(cause), f"needs {awaited(state, job, sync)}")))
     if state == states.FAILED and not cause:
         return "one of its steps did not end well" if job.size > 1 else "its last attempt failed"
     return CAUSES.get(cause) or STATES.get(state)

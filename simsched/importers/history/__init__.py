@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class History:
     """`runs` has a row for each finished run, in the source's order: `task`, `scheduled` (NaT if unknown), `start`,
     `end`, `status` (succeeded, failed, killed or other) and, if the source counts them, `attempt`.
+    A row that spans several attempts, as in the timing table, has `attempts` and their `run_time` in seconds.
 
     `left_out` has the other rows: `source`, `row`, `task` and `reason`.
     """
@@ -27,6 +28,7 @@ class History:
     runs: pd.DataFrame
     left_out: pd.DataFrame
     notes: tuple[str, ...]
+    has_statuses: bool
 
 
 def read_history(
@@ -47,5 +49,8 @@ def read_history(
     from simsched.importers.history.tables import read_tables
 
     zone, notes = read_option("timezone", timezone, parse_zone), Notes()
-    parts = [read_runs(table, zone, date_format, notes) for table in read_tables(source, columns, sheet)]
-    return History(*combine(parts, tasks), notes.lines())
+    parts, has_statuses = [], False
+    for table in read_tables(source, columns, sheet):
+        parts.append(read_runs(table, zone, date_format, notes))
+        has_statuses |= any(any(table.columns.get(key, ())) for key in ("status", "exit_code"))
+    return History(*combine(parts, tasks), notes.lines(), has_statuses)

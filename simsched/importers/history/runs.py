@@ -16,7 +16,7 @@ from simsched.importers.tables.table import clean
 from simsched.scenario.errors import InputError, quote
 from simsched.scenario.scalars import parse_whole
 
-_RUN_COLUMNS = ["task", "scheduled", "start", "end", "status", "attempt"]
+_RUN_COLUMNS = ["task", "scheduled", "start", "end", "status", "attempt", "attempts", "run_time"]
 
 
 def read_runs(table: Table, zone: ZoneInfo, date_format: str | None, notes: Notes) -> pd.DataFrame:
@@ -30,8 +30,15 @@ def read_runs(table: Table, zone: ZoneInfo, date_format: str | None, notes: Note
     for key in ("scheduled", "start", "end"):
         rows[key] = times[key].moments if key in times else pd.Series(pd.NaT, rows.index, start.moments.dtype)
     rows["status"] = _statuses(table, notes)
-    if "attempt" in table.columns:
-        rows["attempt"] = pd.Series(_each_distinct(table, "attempt", _attempt), dtype="Int64")
+    for key in ("attempt", "attempts"):
+        if key in table.columns:
+            rows[key] = pd.Series(_each_distinct(table, key, _attempt), dtype="Int64")
+    if {"attempts", "run_time"} <= table.columns.keys():
+        # Only a row that spans several attempts needs it.
+        several = pd.Series(table.columns["run_time"], dtype=object)[rows["attempts"].fillna(1) > 1]
+        seconds = pd.to_numeric(several, errors="coerce")
+        written = pd.to_timedelta(several[seconds.isna()], errors="coerce")
+        rows["run_time"] = seconds.fillna(written.dt.total_seconds())
 
     nameless = (rows["task"] == "").to_numpy()
     reasons: dict[str, NDArray[np.bool_]] = {

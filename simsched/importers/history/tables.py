@@ -24,6 +24,8 @@ RUNS = Layout(
         "status": ("state", "result"),
         "exit_code": ("return code",),
         "attempt": ("try number", "run number"),
+        "attempts": (),
+        "run_time": (),
     },
     required=("task", "start", "end"),
     most_rows=MOST_RUNS,
