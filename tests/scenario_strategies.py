@@ -141,8 +141,9 @@ class PlainMaker(random.Random):
         )
 
     def due_keys(self):
-        return {"schedule": self.schedule()} | self.some(
-            timezone=(0.06, self.choice(ZONES)),
+        schedule = self.schedule()
+        return {"schedule": schedule} | self.some(
+            timezone=(0.12 * (" at " in schedule and "hourly" not in schedule), self.choice(ZONES)),
             valid_from=(0.04, str(self.day())),
             external=(0.05, True),
         )

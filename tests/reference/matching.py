@@ -1,0 +1,123 @@
+"""Which instances each instance waits for."""
+
+from typing import NamedTuple
+
+from tests.reference.estate import Instance
+from tests.reference.schedules import clock_times
+from tests.reference.values import span
+
+
+class Edge(NamedTuple):
+    upstream: Instance
+    needs: str = "success"
+    is_own: bool = False
+
+
+def connect(estate):
+    """Give each simulated instance its edges, and return those that need a failure and have nothing upstream."""
+    pointless = []
+    for instance in estate.instances:
+        task, edges = instance.task, []
+        for link in task.links:
+            found = [each for each in matches(estate, instance, link) if each.day in estate.simulated_days]
+            edges += [Edge(each, link.get("needs", "success")) for each in found]
+            if not found and link.get("needs") == "failure":
+                pointless.append(instance)
+        if before := task.before(instance):
+            if task.is_self_dependent:
+                edges.append(Edge(before, is_own=True))
+            if task.keys.get("after_children"):
+                edges += children(estate, before)
+        instance.edges = [edge for edge in edges if edge.upstream.day in estate.simulated_days]
+    return pointless
+
+
+def children(estate, parent):
+    for child in estate.instances:
+        for link in child.task.links:
+            is_direct = link["task"] == parent.task.name and "cycle" not in link and "offset" not in link
+            if is_direct and matches(estate, child, link)[-1:] == [parent]:
+                yield Edge(child, "no_failure" if link.get("needs") == "failure" else "success")
+
+
+def matches(estate, instance, link):
+    upstream = estate.task(link["task"])
+    if "offset" in link:
+        return [each for each in upstream.instances if each.time <= instance.time + span(link["offset"])][-1:]
+    if "cycle" in link:
+        return previous_cycle(estate, instance, upstream, link.get("match"))
+    if instance.task.leader and link is instance.task.links[0]:
+        return [each for each in upstream.instances if each.time == instance.time]
+    return same_cycle(estate, instance, upstream, link.get("match"))
+
+
+def previous_cycle(estate, instance, upstream, match):
+    yesterday = max((each.day for each in upstream.instances if each.day < instance.day), default=None)
+    if match is None and upstream.cycle == "daily":
+        return upstream.on(yesterday)[-1:]
+    if match is None and instance.task.cycle == "daily" and upstream.cycle:
+        return upstream.on(yesterday)[-1:] if upstream.is_self_dependent else upstream.on(yesterday)
+    before = instance.task.before(instance)
+    if before is None or (before.day < instance.day and not upstream.on(before.day)):
+        earlier = [each for each in upstream.instances if each.day < (before or instance).day]
+        return upstream.on(earlier[-1].day) if earlier and match == "whole_day" else earlier[-1:]
+    return same_cycle(estate, before, upstream, match)
+
+
+def same_cycle(estate, instance, upstream, match):
+    candidates, siblings = upstream.on(instance.day), instance.task.on(instance.day)
+    if not candidates:
+        return []
+    latest = [each for each in candidates if each.time <= instance.time][-1:] or candidates[:1]
+    match match or default_match(instance, upstream):
+        case "latest":
+            return latest
+        case "first_only":
+            return latest if instance is siblings[0] else []
+        case "whole_day":
+            return candidates
+        case "one_to_one":
+            own, theirs = normal_day(instance.task, instance.day), normal_day(upstream, instance.day)
+            partner = theirs[min(own.index(instance), len(theirs) - 1)]
+            return [partner] if partner else latest
+        case "same_hour":
+            hour = instance.time.astimezone(estate.zone).replace(minute=0)
+            return [each for each in candidates if 0 <= each.time.timestamp() - hour.timestamp() < 3600] or latest
+        case "unclaimed":
+            earlier = siblings[: siblings.index(instance)]
+            taken = [each for each in candidates if earlier and each.time <= earlier[-1].time]
+            taken += candidates[:1] if earlier else []
+            return [each for each in candidates if each.time <= instance.time and each not in taken] or latest
+
+
+def default_match(instance, upstream):
+    task = instance.task
+    if task.cycle is None or upstream.cycle is None:
+        return "latest"
+    if upstream.cycle == "daily":
+        return "first_only" if task.cycle != "daily" and task.is_self_dependent else "latest"
+    if task.cycle == "daily":
+        return "latest" if upstream.is_self_dependent else "whole_day"
+    if task.cycle == upstream.cycle and count(task) == count(upstream):
+        return "one_to_one"
+    if task.is_self_dependent and upstream.is_self_dependent:
+        return "latest"
+    return {("minute", "hour"): "latest", ("hour", "minute"): "same_hour"}.get(
+        (task.cycle, upstream.cycle), "unclaimed"
+    )
+
+
+def count(task):
+    """That of a normal day."""
+    return len(clock_times(task.phrase))
+
+
+def normal_day(task, day):
+    """The day's instances in the places of a normal day, with None for one that fell into a gap."""
+    instances = task.on(day)
+    if len(instances) >= len(clock_times(task.phrase)):
+        return instances
+    clocks = clock_times(task.phrase)
+    by_clock = {each.time.astimezone(task.zone).time(): each for each in instances}
+    moved = (each for clock, each in by_clock.items() if clock not in clocks)  # by cron, to the change
+    return [by_clock.get(clock) or next(moved, None) for clock in clocks]
