@@ -91,10 +91,11 @@ class Dispatcher:
             if self._routes[instance].intricate:
                 self._try_intricate(instance, place, line)
                 return
-            if instance in tickets and tickets[instance] == place:
-                del tickets[instance]
+            if (ticket := tickets.pop(instance, None)) is place:
                 pool.free -= slots
                 start(instance, pool.freed_by)
+            elif ticket is not None:
+                tickets[instance] = ticket  # it left the queue, and has come back
 
     def release(self, instance: int, route: Route) -> None:
         for line in route.demand.lines:

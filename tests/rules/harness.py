@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 import simsched
-from simsched.report.text_tables import readable_span
+from simsched.results.phrases import span
 
 USUAL = {"start": "2027-01-04", "padding_days": "0", "defaults": "{duration: 1h}"}
 
@@ -52,5 +52,5 @@ def _cell(value, start):
         days = (value.date() - start).days
         return value.strftime("%H:%M:%S" if value.second else "%H:%M") + (f"{days:+}" if days else "")
     if isinstance(value, pd.Timedelta):
-        return readable_span(value.total_seconds() * 1000)
+        return span(value.total_seconds() * 1000)
     return f"{value:.4g}" if isinstance(value, float) else str(value)
