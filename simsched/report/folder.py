@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from simsched.report.charts.gantt import gantt
 from simsched.report.charts.style import save_figure
 from simsched.report.page import write_report
 from simsched.report.text_tables import write_table
+from simsched.results.summary import summarize
 from simsched.results.tables import Tables
 from simsched.scenario import replacing
 
@@ -68,4 +71,7 @@ def _write_tables(result: Tables, path: Path) -> None:
     from simsched.report.workbook import write_workbook
 
     tables = {name: getattr(result, name) for name in SHEETS}
-    write_workbook({name: table for name, table in tables.items() if len(table) or name == "timing"}, path)
+    summary = summarize(result, 0)
+    about = [("run", summary.title), *(("summary", fact) for fact in summary.facts), *summary.provenance.items()]
+    sheets = {name: table for name, table in tables.items() if len(table) or name == "timing"}
+    write_workbook(sheets | {"about": pd.DataFrame(about, columns=["item", "value"])}, path)

@@ -27,7 +27,10 @@ def test_a_run_leaves_its_files_in_a_new_folder(three, tmp_path):
     assert paths == [tmp_path / "reports" / "three" / name for name in [*NAMES, "tables.xlsx"]]
     assert [path.read_bytes()[:4] for path in paths] == [b"task", b"\x89PNG", b"<!DO", b"PK\x03\x04"]
     with CalamineWorkbook.from_path(paths[-1]) as book:
-        assert book.sheet_names == ["timing", "attempts", "edges", "tasks", "pools", "usage", "changes"]
+        assert book.sheet_names == ["timing", "attempts", "edges", "tasks", "pools", "usage", "changes", "about"]
+        assert ["input hash", three.scenario.digest] in book.get_sheet_by_name(
+            "about", load_merged_cells=False
+        ).to_python()
 
 
 def test_earlier_files_are_replaced_with_their_permissions_and_others_are_left(three, earlier):

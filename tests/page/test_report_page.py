@@ -139,6 +139,7 @@ def test_a_gantt_page_holds_the_chosen_tasks_and_times(three, report):
     assert page.inner_text("#shown") == "1 pool, 1 instance"
     expect_view(page, "2027-01-04 01:59:00", "2027-01-04 03:21:00")
     assert page.locator("table").count() == 0
+    assert "The chart shows 1 of the run's instances." in page.inner_text("#summary")
 
 
 def test_a_run_with_no_instances_has_a_page(run, report):

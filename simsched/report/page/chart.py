@@ -116,10 +116,10 @@ def _pools(result: Tables, begin: int, end: int) -> Json:
         levels = _peaks(levels, (levels.time - begin) // step)
     return {
         "names": use.names,
-        "until": int(use.end),
+        "until": min(int(use.end), end),
         "step": step,
         "starts": packed(starts_of(np.bincount(levels.pool, minlength=len(use.names)))),
-        "time": packed(levels.time),
+        "time": packed(np.maximum(levels.time, begin)),
         "slots": packed(np.where(levels.slots < 0, np.nan, levels.slots)),
         "inUse": packed(levels.in_use),
         "waiting": packed(levels.waiting),

@@ -59,6 +59,8 @@ def write_gantt_page(
     chart = chart_data(result, chosen.only(np.arange(len(drawn))), with_holders(result, drawn), by or "task")
     notice = _left_out(result.history, drawn, len(chosen.instances))
     values: dict[str, Any] = _summary(result, 0) | {"sections": []}
+    if len(chosen.instances) < len(result.history.reported):
+        values["facts"] = [*values["facts"], f"The chart shows {len(chosen.instances):,} of the run's instances."]
     write_page(path, "run.html", SCRIPTS, {"chart": chart, "tables": []}, notice=notice, **values)
 
 

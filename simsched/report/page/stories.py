@@ -87,6 +87,7 @@ def _words(result: Tables, segments: Segments) -> pd.api.extensions.ExtensionArr
     prompt, upset = _prompts(history, row), _upsets(history, segments)
     by = np.where(cause == states.UPSTREAM, history.by(row), NOBODY)
     about = np.where(by == NOBODY, history.instances.job[instance], history.task[by] + len(history.jobs))
+    about[np.isin(state, [WAITING_UPSTREAM, RUNNING])] = 0  # these read the same whatever the task
     blocked = np.flatnonzero(kind == BLOCKED)
     about[blocked] = [result.blockage.root[one] for one in instance[blocked].tolist()]
     is_root = (kind == BLOCKED) & (about == instance)
