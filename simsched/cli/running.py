@@ -14,8 +14,7 @@ from simsched.cli.options import (
     replication_option,
     warn,
 )
-
-TABLES = ("timing", "attempts", "edges", "tasks", "pools", "usage", "periods", "timetables", "changes")
+from simsched.results import TABLES
 
 
 @click.command()

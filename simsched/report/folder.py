@@ -14,10 +14,9 @@ from simsched.report.charts.style import save_figure
 from simsched.report.page import write_report
 from simsched.report.text_tables import write_table
 from simsched.results.summary import summarize
+from simsched.results import TABLES
 from simsched.results.tables import Tables
 from simsched.scenario import replacing
-
-SHEETS = ("timing", "attempts", "edges", "tasks", "pools", "usage", "periods", "timetables", "changes")
 
 
 def write_run(result: Tables, folder: str | os.PathLike[str], *, xlsx: bool = False) -> list[Path]:
@@ -70,7 +69,7 @@ def _write_chart(result: Tables, path: Path) -> None:
 def _write_tables(result: Tables, path: Path) -> None:
     from simsched.report.workbook import write_workbook
 
-    tables = {name: getattr(result, name) for name in SHEETS}
+    tables = {name: getattr(result, name) for name in TABLES}
     summary = summarize(result, 0)
     about = [("run", summary.title), *(("summary", fact) for fact in summary.facts), *summary.provenance.items()]
     sheets = {name: table for name, table in tables.items() if len(table) or name == "timing"}
