@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 from tests.properties.support import examples, rows, simulated
-from tests.reference.workflows import ExecutionWithWorkflows
+from tests.reference.limits import ExecutionWithLimits
 from tests.scenario_strategies import SEEDS, SYNCS, MixedMaker, plain_scenario, plain_scenarios
 
 
@@ -38,6 +38,16 @@ def with_workflows(seed):
     return data | {"events": events, "syncs": SYNCS}
 
 
+def with_limits(seed):
+    data, maker = plain_scenario(seed, chance=False), MixedMaker(seed, chance=False)
+    for task in data["tasks"].values():
+        for _ in range(3):
+            endings = maker.ending_keys(maker.names[-1], is_workflow=False)  # the last task can start only `alarm`
+            task |= {key: rule for key, rule in endings.items() if key != "syncs"}
+    data["tasks"]["alarm"] = {"duration": "30m", "pool": {"p": 1}}
+    return data
+
+
 def assert_same(engine, model):
     assert set(engine) - set(model) == set(model) - set(engine) == set()
     assert len(engine) == len(model)
@@ -52,8 +62,8 @@ def start_of(life):
 
 
 def agrees_with_model(data):
-    result, model = simulated(data), ExecutionWithWorkflows(data).play()
-    lives = [life for instance, life in model.lives.items() if instance.day in model.estate.horizon]
+    result, model = simulated(data), ExecutionWithLimits(data).play()
+    lives = [life for instance, life in model.lives.items() if model.is_reported(instance)]
     assert_same(rows(result.timing, "task scheduled"), [key(life.instance) for life in lives])
     assert_same(
         set(rows(result.edges, "task scheduled upstream upstream_scheduled")),
@@ -71,11 +81,11 @@ def agrees_with_model(data):
         rows(result.timing, "task scheduled status start end attempts"),
         [(*key(life.instance), life.status, start_of(life), life.end, len(life.attempts)) for life in lives],
     )
-    figures = {row[:2]: row[2:] for row in rows(result.timing, "task scheduled ready resource_wait run_time")}
+    figures = rows(result.timing, "task scheduled ready resource_wait run_time")
     for life in lives:
         if life.attempts and life.status != "blocked" and "killed" not in life.endings:
             run_time = sum((each.end - each.start for each in life.attempts), timedelta())
-            assert figures[key(life.instance)] == (life.ready, life.resource_wait, run_time), key(life.instance)
+            assert (*key(life.instance), life.ready, life.resource_wait, run_time) in figures
     pools_agree(result, model)
 
 
@@ -115,4 +125,10 @@ def test_scenarios_with_syncs_run_as_in_the_model(data):
 @examples(25)
 @given(SEEDS.map(with_workflows))
 def test_scenarios_with_workflows_run_as_in_the_model(data):
+    agrees_with_model(data)
+
+
+@examples(25)
+@given(SEEDS.map(with_limits))
+def test_scenarios_with_limits_and_checks_run_as_in_the_model(data):
     agrees_with_model(data)

@@ -40,3 +40,10 @@ def test_a_wait_for_several_pools_reads_the_same_live_as_in_the_table():
             return [(change.detail,) async for change in simulation]
 
     assert asyncio.run(watch()) == rows(simulated(data).changes, "detail")
+
+
+def test_the_last_usage_row_has_the_size_that_applies_then():
+    tasks = {"a": {"schedule": "daily at 23:00", "duration": "2h", "pool": "p"}}
+    resize = {"at": "2027-01-05 01:00", "do": "resize", "pool": "p", "slots": 5}
+    result = simulated(COLD | {"pools": {"p": 1}, "tasks": tasks, "events": [resize]})
+    assert rows(result.usage, "slots in_use") == [(1, 0), (1, 1), (5, 0)]

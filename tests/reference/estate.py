@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from tests.reference.schedules import cycle_of, firings, has_dry_runs
 from tests.reference.values import DAY, calendar_holds, midnight, span, written_moment
 
+NEVER = "once at 2000-01-01 00:00"
 BEYOND = 9  # days; more than the week that a cron expression may pause
 
 
@@ -36,7 +37,7 @@ class Task:
         self.position = [list(estate.data["tasks"]).index(name)]
         self.links = [{"task": each} if isinstance(each, str) else each for each in self.keys.get("depends_on", [])]
         self.is_self_dependent = self.keys.get("self_dependent", False)
-        self.leader = None if "schedule" in self.keys else estate.task(self.links[0]["task"])
+        self.leader = None if "schedule" in self.keys or not self.links else estate.task(self.links[0]["task"])
         if leader := self.leader:
             self.phrase, self.zone, self.shift, self.catch_up = (
                 leader.phrase,
@@ -46,7 +47,7 @@ class Task:
             )
             times = [(each.time, each.is_off) for each in leader.instances]
         else:
-            self.phrase, self.shift, self.catch_up = self.keys["schedule"], timedelta(), "all"
+            self.phrase, self.shift, self.catch_up = self.keys.get("schedule", NEVER), timedelta(), "all"
             self.zone = ZoneInfo(self.keys["timezone"]) if "timezone" in self.keys else estate.zone
             valid_from = date.fromisoformat(self.keys.get("valid_from", "2000-01-01"))
             times = [

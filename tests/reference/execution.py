@@ -132,7 +132,11 @@ class Execution:
                 self.become_ready(life)
             return
         self.settle(life, status)
-        if status == "failed" and "repair_after" in life.keys and not life.was_repaired:
+        if status == "failed":
+            self.call_for_repair(life)
+
+    def call_for_repair(self, life):
+        if "repair_after" in life.keys and not life.was_repaired:
             life.timer = self.now + span(life.keys["repair_after"])
 
     def settle(self, life, status):
@@ -175,7 +179,7 @@ class Execution:
             self.resize(event)
             return
         scheduled = "scheduled" in event and written_moment(event["scheduled"], self.estate.zone)
-        for life in self.lives.values():
+        for life in list(self.lives.values()):
             if life.instance.task.name == event["task"] and scheduled in (False, life.instance.scheduled):
                 self.command(life, event["do"], is_named=bool(scheduled))
 
