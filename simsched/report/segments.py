@@ -61,7 +61,10 @@ class Segments(NamedTuple):
 
 
 def segments_of(history: History, instances: Ints) -> Segments:
-    """Every instance has at least one. A wait that never ends is a mark at its beginning: BLOCKED or SUSPENDED."""
+    """Every instance that `is_drawn` has at least one.
+
+    A wait that never ends is a mark at its beginning: BLOCKED or SUSPENDED.
+    """
     sizes = history.starts[instances + 1] - history.starts[instances]
     rows, owner = ranges(history.starts[instances], sizes), np.repeat(np.arange(len(instances)), sizes)
     state, begin, until = history.state[rows], history.time[rows], history.until(rows)
@@ -83,6 +86,11 @@ def segments_of(history: History, instances: Ints) -> Segments:
     begin[missed] = end[missed] = due_of(history, instances[owner[missed]])
     kind[after == states.MISSED] = _NOTHING
     return Segments(owner, kind, begin, end, rows).only(kind != _NOTHING)
+
+
+def is_drawn(history: History) -> Flags:
+    """Of each instance number. One that was withdrawn or never fell due has nothing to show."""
+    return ~np.isin(history.status, [states.PLANNED, states.WAITING_TIME, states.WITHDRAWN])
 
 
 def due_of(history: History, instances: Ints) -> Ints:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simsched.engine.states import PLANNED, WITHDRAWN
 from simsched.plan.arrays import Flags, Ints
 from simsched.plan.jobs import Job
 from simsched.plan.zones import instant_of
-from simsched.report.segments import extents_of
+from simsched.report.segments import extents_of, is_drawn
 from simsched.results.history import History
 from simsched.scenario import InputError, Scenario
 from simsched.scenario.errors import quote, suggest
@@ -63,10 +62,7 @@ def select(
     `tasks` are names or globs, and a workflow brings its steps. One that fits no task is an error.
     """
     since, until = bounds(history.scenario, begin, end)
-    if padding:
-        instances = np.flatnonzero(~history.is_reported & ~np.isin(history.status, [PLANNED, WITHDRAWN]))
-    else:
-        instances = history.reported
+    instances = np.flatnonzero(~history.is_reported & is_drawn(history)) if padding else history.reported
     if tasks:
         instances = instances[_wanted_jobs(history, tasks)[history.instances.job[instances]]]
     return Selection(instances, *extents_of(history, instances), since, until).between(since, until)
@@ -110,7 +106,8 @@ def matching(patterns: Patterns, names: Collection[str], noun: str) -> list[str]
         return list(names)
     fitting: set[str] = set()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        fits = [pattern] if pattern in names else list(filter(re.compile(fnmatch.translate(pattern)).match, names))
+        glob = re.compile(fnmatch.translate(pattern.replace("…", "*")))  # as a chart shortens a long name
+        fits = [pattern] if pattern in names else list(filter(glob.match, names))
         if not fits:
             raise InputError(f"no {noun} fits {quote(pattern)}; {suggest(pattern, names)}")
         fitting.update(fits)

@@ -37,7 +37,8 @@ def clock(x):
 
 
 def shapes(axes, name):
-    return [path.vertices for one in axes.collections if one.get_label() == name for path in one.get_paths()]
+    paths = [path for one in axes.collections if one.get_label() == name for path in one.get_paths()]
+    return [piece for path in paths for piece in np.split(path.vertices, np.flatnonzero(path.codes == path.MOVETO)[1:])]
 
 
 def bars(figure, name):

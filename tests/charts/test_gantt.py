@@ -205,3 +205,9 @@ def test_a_row_with_too_many_lanes_shows_totals_by_kind_of_wait():
     assert "121 running\n120 waiting" in words(chart)
     assert "held back" in legend(chart)
     assert "waiting for upstream" not in legend(chart)
+
+
+def test_a_wait_under_max_parallel_does_not_look_like_a_full_pool():
+    chart = simulated({"a": {"schedule": "every 12h", "duration": "13h", "max_parallel": 1}}).gantt()
+    assert bars(chart, "waiting under max_parallel") == [("a", "12:00", "13:00")]
+    assert "waiting for a slot" not in legend(chart)

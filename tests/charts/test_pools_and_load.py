@@ -79,3 +79,10 @@ def test_the_load_map_takes_the_days_between_from_and_to():
     result = simulated({"a": daily()}, days=9)
     assert rows(result.load_map(begin="2027-01-06", end="2027-01-08").axes[0]) == ["Wed 6 Jan 2027", "Thu 7 Jan"]
     assert "No reported day" in words(result.load_map(begin="2028-01-01"))
+
+
+def test_over_many_days_a_pool_is_drawn_at_its_mean_as_well_as_its_peaks():
+    result = simulated({"a": {"schedule": "every 20m", "duration": "5m", "pool": "p"}}, pools={"p": 1}, days=30)
+    axes = result.pool_chart().axes[0]
+    assert shapes(axes, "mean slots in use")[0][:, 1].max() == pytest.approx(0.25)
+    assert shapes(axes, "most slots in use")[0][:, 1].max() == 1

@@ -34,9 +34,11 @@ def test_dollars_and_underscores_are_text():
         assert b"pay_" in figure_bytes(chart, "svg")  # as mathematics it would be an error
 
 
-def test_long_names_stay_different_when_shortened():
+def test_long_names_stay_different_when_shortened_and_can_be_typed_back():
     names = [f"{'warehouse_' * 4}{middle}{'_derived_table' * 4}" for middle in ("north", "south")]
-    north, south = rows(simulated({name: daily() for name in names}).gantt().axes[0])
+    result = simulated({name: daily() for name in names})
+    north, south = rows(result.gantt().axes[0])
+    assert len(rows(result.gantt(tasks=north).axes[0])) == 1
     assert ("north" in north, "south" in south, "…" in north) == (True, True, True)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from simsched.engine.states import RUNNING
+from simsched.engine.states import RUNNING, WAITING_PARALLEL
 from simsched.plan.arrays import Flags, Ints
 from simsched.report import segments as kinds
 from simsched.report.charts import looks
@@ -45,6 +45,8 @@ class Layout:
     def __init__(self, outcomes: Outcomes, section: Section, tallest: float) -> None:
         self.section, self.instances, self.row = section, section.chosen.instances, section.rows.row
         self.segments = segments = segments_of(outcomes.history, self.instances)
+        is_limited = outcomes.history.state[segments.row] == WAITING_PARALLEL
+        segments.kind[is_limited & (segments.kind == kinds.SLOT)] = looks.PARALLEL
         if section.by == "pool":
             self.boxes = segments.only(outcomes.history.state[segments.row] == RUNNING)
             row, first, last = self.row[self.boxes.owner], self.boxes.begin, self.boxes.end
@@ -147,7 +149,7 @@ class Panel:
         left, right = np.maximum(boxes.begin, window.begin), np.minimum(boxes.end, window.end)
         inches = (right - left) / window.per_inch
         roomy = (
-            (boxes.kind == kinds.RUN) & layout.is_apart[boxes.owner] & (layout.lanes.thickness[layout.lane_of] > 0.12)
+            (boxes.kind == kinds.RUN) & layout.is_apart[boxes.owner] & (layout.lanes.thickness[layout.lane_of] > 0.15)
         )
         widest = np.flatnonzero(roomy)[np.argsort(-inches[roomy])[:MOST_NAMED_BARS]]
         for box in widest.tolist():
@@ -163,7 +165,7 @@ class Panel:
         """They shrink with their lanes, and where many lie side by side."""
         inside = (x >= self.window.begin) & (x <= self.window.end)
         row = self.layout.row[owner]
-        room = np.minimum(self.layout.thickness[owner], 1.3 * self.window.inches / np.bincount(row)[row])
+        room = np.minimum(self.layout.thickness[owner], 0.6 * self.window.inches / np.bincount(row)[row])
         scale = np.where(self.layout.is_apart[owner], np.select([room < 0.075, room < 0.12], [0.55, 0.75], 1), 0.8)
         for size in np.unique(scale).tolist():
             for faded in (False, True):

@@ -23,13 +23,9 @@ PREFERRED = (
 PLACEHOLDERS = ("Last Resort", "LastResort", ".")  # names of fonts that claim every letter, or are the system's own
 
 
-def literal(text: str, longest: int | None = None) -> str:
-    """On one line, with `$` not read as mathematics; its middle is left out if it has over `longest` letters."""
-    text = printable(text)
-    if longest is not None and len(text) > longest:
-        head = (longest - 1) // 3
-        text = f"{text[:head]}…{text[head + 1 - longest :]}"
-    return text.replace("$", r"\$")
+def literal(text: str) -> str:
+    """On one line, and with `$` not read as mathematics."""
+    return printable(text).replace("$", r"\$")
 
 
 def families_for(text: str) -> list[str]:

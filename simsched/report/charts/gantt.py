@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from simsched.engine.states import PLANNED
 from simsched.report.charts import totals
 from simsched.report.charts.arrows import draw_dependencies, draw_path
 from simsched.report.charts.bars import Layout, Panel, row_labels
@@ -16,9 +15,9 @@ from simsched.report.charts.sections import sections_of
 from simsched.report.charts.sheet import LABEL, Sheet, Window
 from simsched.report.charts.style import styled
 from simsched.report.charts.time_axis import span_words
-from simsched.report.segments import extents_of
+from simsched.report.segments import extents_of, is_drawn
 from simsched.report.selection import Patterns, Selection, When, rows_of, select
-from simsched.results.choosing import choose, most_critical
+from simsched.results.choosing import choose, most_critical, task_named
 from simsched.results.delays import Delays, Part
 from simsched.results.outcomes import LATE
 from simsched.results.phrases import counted
@@ -96,14 +95,17 @@ def gantt(
 def _path(result: Tables, leads_to: bool | str) -> list[Part]:
     if not leads_to:
         return []
-    instance = most_critical(result.outcomes) if leads_to is True else choose(result.outcomes, leads_to, None).instance
+    if leads_to is True:
+        instance = most_critical(result.outcomes)
+    else:
+        instance = choose(result.outcomes, task_named(leads_to, result.history.plan.order), None).instance
     return [] if instance is None else Delays(result.history, result.blockage).chain(instance, whole=True)
 
 
 def _on_path(result: Tables, chosen: Selection, parts: list[Part]) -> Selection:
     """A path is shown whole, whichever tasks were asked for."""
     instances = np.unique(np.array([part.instance for part in parts], np.int64))
-    instances = instances[result.history.status[instances] != PLANNED]
+    instances = instances[is_drawn(result.history)[instances]]
     path = Selection(instances, *extents_of(result.history, instances), chosen.begin, chosen.end)
     return path.between(chosen.begin, chosen.end)
 

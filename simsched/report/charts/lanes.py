@@ -60,8 +60,10 @@ def lay_out(row: Ints, rows: int, first: Ints, last: Ints, *, summed: bool, alik
         is_total[crowded] = True
     if alike and is_total.any():
         is_total[:] = True
-    ample = min(room, max(heights(THINNEST_LANE).sum() * 1.25, tallest * 0.6))
-    a_lane = next((one for one in (0.3, 0.2, 0.14, 0.12, 0.1, 0.08) if heights(one).sum() <= ample), THINNEST_LANE)
+    ample = room if alike else min(room, max(heights(THINNEST_LANE).sum() * 1.25, tallest * 0.6))
+    a_lane = next(
+        (one for one in (0.3, 0.2, 0.17, 0.14, 0.12, 0.1, 0.08) if heights(one).sum() <= ample), THINNEST_LANE
+    )
     height = heights(a_lane)
     tops = np.concatenate([[0], np.cumsum(height)])
     lanes[is_total], lane[is_total[row]] = 1, 0

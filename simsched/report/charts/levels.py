@@ -44,13 +44,20 @@ class Level(NamedTuple):
         """With no more steps than can be seen. Each has the highest value within it, so that no peak is lost."""
         if len(self.values) <= FINEST:
             return self
-        edges = np.unique(np.linspace(self.edges[0], self.edges[-1], FINEST + 1).round().astype(np.int64))
+        edges = self._even_edges(FINEST)
         highest = self.at(edges[:-1])
         np.maximum.at(highest, np.searchsorted(edges, self.edges[:-1], "right") - 1, self.values)
         return Level(edges, highest)
+
+    def averaged(self, steps: int) -> "Level":
+        edges = self._even_edges(steps)
+        return Level(edges, self.totals(edges) / np.diff(edges))
 
     def outline(self, base: float, scale: float) -> Any:
         """The corners of the area between the level and its base, as instants and heights."""
         level = self.thinned()
         heights = base + scale * np.concatenate([[0], np.repeat(level.values, 2), [0]])
         return np.column_stack([np.repeat(level.edges, 2), heights])
+
+    def _even_edges(self, steps: int) -> Ints:
+        return np.unique(np.linspace(self.edges[0], self.edges[-1], steps + 1).round().astype(np.int64))

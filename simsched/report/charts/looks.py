@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
 
+from simsched.plan.arrays import starts_of
 from simsched.report import segments
 from simsched.report.charts.sheet import Sheet
 from simsched.report.charts.style import BLUE, GREEN, GREY, INK, MUTED, ORANGE, PURPLE, RED, SKY, YELLOW
@@ -17,6 +18,7 @@ from simsched.report.segments import KIND_NAMES
 from simsched.results import outcomes
 
 MOST_VECTORS = 5000  # a larger collection is embedded in an SVG or PDF as a picture
+MOST_IN_A_PATH = 200  # matplotlib snaps a path to whole pixels only up to 1,024 corners
 FADED = 0.35
 PLUM = "#8E4A73"
 HIGHEST_LANE, THINNEST_BAR = 0.32, 0.017  # inches
@@ -55,12 +57,13 @@ def _strokes(*lines: list[tuple[float, float]], ring: bool = False) -> Path:
     return Path.make_compound_path(*([Path.unit_circle()] if ring else []), *(Path(line) for line in lines))
 
 
+PARALLEL = len(KIND_NAMES)  # a kind of the charts' own: such a wait must not look like a full pool
 _BARS = {
     segments.UPSTREAM: (GREY, 0.2),
     segments.HELD: ("#F3E0EB", 0.42, "|||||", PURPLE),
     segments.SLOT: ("#FBE3B0", 0.5, "//////", ORANGE),
     segments.SYNC: ("#DDF0FB", 0.5, "\\" * 6, SKY),
-    segments.RETRY: ("white", 0.32, "......", RED),
+    segments.RETRY: ("white", 0.32, "....", RED),
     segments.SUSPENDED: ("white", 0.5, "ooo", PLUM),
     segments.RUN: (BLUE, 0.72, None, "white", 3),
     segments.FAILED: (RED, 0.72, "xxxx", "white", 3),
@@ -83,6 +86,7 @@ _MARKS = {
     segments.FORCED: (_strokes([(-1, 0), (-0.3, -0.8), (1, 1)]), "none", GREEN),
 }
 BARS = {kind: Area(KIND_NAMES[kind], *look) for kind, look in _BARS.items()}  # type: ignore[arg-type]
+BARS[PARALLEL] = Area("waiting under max_parallel", "#D5F0E7", 0.5, "xxxx", GREEN)
 MARKS = {kind: Mark(KIND_NAMES[kind], *look) for kind, look in _MARKS.items()}  # type: ignore[arg-type]
 DEADLINES = {
     outcomes.MET: Mark("deadline met", "D", "white", GREEN, 5),
@@ -100,6 +104,7 @@ CLOCK_CHANGE = Stroke("clocks change", PURPLE, 1.4, (0, (1, 1.2)), 1.8)
 DEPENDENCY = Stroke("dependency", MUTED, 0.7, layer=2.5)  # behind the runs that it passes
 CRITICAL = Stroke("", INK, 1.3, layer=4.2)
 HIGHLIGHT = Area("critical path", YELLOW, edge=INK, layer=1.9)
+BASELINE = Stroke("", GREY, 0.6, layer=3.5)
 CAPACITY = Stroke("slots in the pool", INK, 1.0, (0, (3, 1.5)))
 
 
@@ -122,9 +127,12 @@ class Pen:
         if not len(outlines):
             return
         paint: dict[str, Any] = {"facecolor": look.face, "edgecolor": look.edge, "hatch": look.hatch}
-        areas = PolyCollection(_placed(outlines), linewidths=border, zorder=look.layer, label=look.name, **paint)
-        areas.set(alpha=FADED if faded else None, rasterized=len(outlines) > MOST_VECTORS)
-        self.axes.add_collection(areas, autolim=False)
+        placed, borders = _placed(outlines), np.broadcast_to(border, len(outlines))
+        for width in np.unique(borders).tolist():
+            paths = _compound([placed[k] for k in np.flatnonzero(borders == width)])
+            areas = PathCollection(paths, linewidths=width, zorder=look.layer, label=look.name, **paint)
+            areas.set(alpha=FADED if faded else None, rasterized=len(outlines) > MOST_VECTORS)
+            self.axes.add_collection(areas, autolim=False)
         if look.name:
             self._legend.setdefault(look.name, {})[Area] = Patch(linewidth=0.6, **paint)
 
@@ -146,6 +154,18 @@ class Pen:
         self.axes.add_collection(collection, autolim=False)
         if look.name:
             self._legend.setdefault(look.name, {})[Stroke] = Line2D([], [], **paint)
+
+
+def _compound(outlines: list[Any]) -> list[Path]:
+    """Many outlines to a path, because a hatch is prepared anew for each path, at some milliseconds each."""
+    paths = []
+    for first in range(0, len(outlines), MOST_IN_A_PATH):
+        closed = [np.concatenate([outline, outline[:1]]) for outline in outlines[first : first + MOST_IN_A_PATH]]
+        starts = starts_of(np.array([len(outline) for outline in closed]))
+        codes = np.full(starts[-1], Path.LINETO)
+        codes[starts[:-1]], codes[starts[1:] - 1] = Path.MOVETO, Path.CLOSEPOLY
+        paths.append(Path(np.concatenate(closed), codes))
+    return paths
 
 
 def _placed(shapes: Any) -> Any:

@@ -12,7 +12,7 @@ from simsched.report.charts.incidents import draw_incidents
 from simsched.report.charts.levels import FINEST, Level
 from simsched.report.charts.looks import Pen
 from simsched.report.charts.sheet import LABEL, MARGIN, SMALL, Sheet, Window
-from simsched.report.charts.style import GREY, MUTED, styled
+from simsched.report.charts.style import MUTED, styled
 from simsched.report.charts.time_axis import span_words
 from simsched.report.selection import Patterns, When, bounds, matching
 from simsched.results.phrases import counted, share
@@ -24,6 +24,8 @@ MOST_POOLS = 12
 LABEL_ROOM, TICK_ROOM, LOWEST = 1.15, 0.7, 0.5  # inches
 QUEUE_SHARE = 0.6  # of the height that the slots take
 IN_USE = looks.BARS[segments.RUN]._replace(name="", face="#5FA2CC")
+HIGHEST_IN_USE = IN_USE._replace(name="most slots in use", face="#D3E6F3", layer=2)
+MEANS = 360  # steps across the chart
 QUEUE = looks.BARS[segments.SLOT]
 
 
@@ -42,6 +44,11 @@ class PoolLevels:
         sizes = sizes or {begin: result.trace.slots[name][0][1]}
         values = np.array([NO_LIMIT if slots is None else slots for slots in sizes.values()])
         self.slots = Level(np.array([begin, *list(sizes)[1:], end]), values)
+
+    @property
+    def is_blurred(self) -> bool:
+        """Drawn only at its highest, it would look fuller than it is."""
+        return len(self.in_use.values) > FINEST and np.ptp(self.in_use.edges) > FINEST * 5 * MINUTE
 
     @property
     def pressure(self) -> tuple[float, float]:
@@ -89,28 +96,34 @@ def draw_pools(
         pen = Pen(sheet, sheet.time_panel(window, inches, title if heading and pool is pools[0] else None))
         _draw_pool(sheet, pen, pool, inches, IN_USE if heading else IN_USE._replace(name="slots in use"))
         draw_incidents(pen, window, result.history)
-    step = (window.end - window.begin) / FINEST
-    if step > 5 * MINUTE and any(len(pool.in_use.values) > FINEST for pool in pools):
-        minutes = rough_span(round(step))
-        sheet.notes.append(f"A busy pool is drawn at its highest in each {minutes}; --from and --to show it closer.")
+    if any(pool.is_blurred for pool in pools):
+        each = rough_span((window.end - window.begin) // MEANS)
+        sheet.notes.append(
+            f"A busy pool's use is drawn as its mean in each {each}, under its peaks; --from and --to show it closer."
+        )
 
 
 def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: looks.Area) -> None:
     """The queue has its own scale, since it may be a hundred times the pool."""
     axes, longest = pen.axes, pool.queue.peak
-    top = max(pool.in_use.peak, pool.slots.peak, 1)
+    most = max(pool.in_use.peak, pool.slots.peak)
+    top = max(most, 1)
     scale = -min(top * QUEUE_SHARE / max(longest, 1), 1)
     axes.set_ylim(min(longest * scale * 1.08, 0), top * 1.08)
-    pen.levels(in_use, [pool.in_use.outline(0, 1)])
+    if pool.is_blurred:
+        pen.levels(HIGHEST_IN_USE, [pool.in_use.outline(0, 1)])
+        pen.levels(IN_USE._replace(name="mean slots in use"), [pool.in_use.averaged(MEANS).outline(0, 1)])
+    else:
+        pen.levels(in_use, [pool.in_use.outline(0, 1)])
     pen.levels(QUEUE, [pool.queue.outline(0, scale)] if longest else [])
     corners = np.column_stack([np.repeat(pool.slots.edges, 2)[1:-1], np.repeat(pool.slots.values, 2)]).astype(float)
     corners[corners[:, 1] == NO_LIMIT, 1] = np.nan
     pen.lines(looks.CAPACITY, [corners] if (pool.slots.values != NO_LIMIT).any() else [])
-    axes.axhline(0, color=GREY, linewidth=0.6, zorder=3.5)
+    pen.lines(looks.BASELINE, [[(pool.slots.edges[0], 0), (pool.slots.edges[-1], 0)]])
 
     per_inch = np.ptp(axes.get_ylim()) / height
     ticks = {0.0: "0"} if height > 1 or not longest else {}
-    for peak, factor, unit in ((top, 1.0, counted(top, "slot")), (longest, scale, f"{longest:,} queued")):
+    for peak, factor, unit in ((most, 1.0, counted(most, "slot")), (longest, scale, f"{longest:,} queued")):
         between = MaxNLocator(4, integer=True).tick_values(0, peak) if height > 1 and peak else []
         ticks |= {n * factor: f"{n:,.0f}" for n in between if n > 0 and (peak - n) * abs(factor) > 0.15 * per_inch}
         ticks |= {peak * factor: unit} if peak else {}

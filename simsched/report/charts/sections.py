@@ -42,9 +42,11 @@ def sections_of(
     picked_rows = rows_of(history, picked.instances)
     if not any(picked_rows.depths):
         picked_rows = _by_end(picked, picked_rows)
-    first = "the critical path, " if len(wanted) else ""
-    heading = f"{len(picked_rows.names)} of the {tasks:,} tasks in this window: {first}"
-    heading += "those that were late or went wrong, then the longest waits and runs"
+    troubles = Troubles.of(outcomes, picked)
+    sorts = ["the critical path"] * bool(len(wanted))
+    sorts += ["what was late or went wrong"] * bool((troubles.late | troubles.went_wrong).any())
+    heading = f"{len(picked_rows.names)} of the {tasks:,} tasks in this window: "
+    heading += ", then ".join([*sorts, "the longest waits and runs"])
     if has_groups and not by:
         rest = _summed_up(outcomes, chosen, groups, "group", GROUPS_BESIDE_TASKS)
         rest = rest._replace(heading=f"All {tasks:,} tasks, by group", summed=True)

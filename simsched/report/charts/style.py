@@ -39,6 +39,7 @@ _UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": 
 _SETTINGS: dict[str, Any] = {
     "font.family": FAMILY,
     "font.size": 9,
+    "text.hinting": "none",  # quicker, and text is as wide in a PNG as in a PDF
     "text.color": INK,
     "axes.edgecolor": GREY,
     "axes.labelcolor": MUTED,

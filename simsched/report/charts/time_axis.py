@@ -90,6 +90,8 @@ class ClockFormatter(Formatter):
     def format_ticks(self, values: list[float]) -> list[str]:
         times = [to_datetime(round(value * DAY), self._zone) for value in values]
         if len({time.date() for time in times}) == len(times) > 1:
+            if times[0].year != times[-1].year:
+                return [f"{day_words(time).partition(' ')[2]}\n{time.year}" for time in times]
             return [day_words(time).replace(" ", "\n", 1) for time in times]
         labels = []
         for number, time in enumerate(times):

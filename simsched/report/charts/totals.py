@@ -7,13 +7,13 @@ import numpy as np
 from simsched.plan.arrays import Ints
 from simsched.report.charts.lanes import Lanes
 from simsched.report.charts.levels import Level
-from simsched.report.charts.looks import BARS, Pen
+from simsched.report.charts.looks import BARS, BASELINE, PARALLEL, Pen
 from simsched.report.charts.sheet import SMALL, Window
 from simsched.report.charts.style import MUTED
 from simsched.report.charts.time_axis import place
 from simsched.report.segments import FAILED, HELD, KILLED, RETRY, RUN, SLOT, SUSPENDED, SYNC, UPSTREAM, Segments
 
-WAITS = (SLOT, SYNC, RETRY, HELD, SUSPENDED, UPSTREAM)  # as they are stacked, from the row's middle down
+WAITS = (SLOT, PARALLEL, SYNC, RETRY, HELD, SUSPENDED, UPSTREAM)  # as they are stacked, from the row's middle down
 ROOM = 0.85  # inches, for the figures at the right
 NOTE = (
     "A row with figures at its right sums up its instances: those running above its middle, those waiting below it, "
@@ -35,6 +35,7 @@ def draw_totals(pen: Pen, window: Window, lanes: Lanes, segments: Segments, rows
             outlines[RUN].append(running.outline(middle, -room / running.peak))
         for kind, level in stacked.items() if waiting else ():
             outlines[kind].append(level.outline(middle, room / waiting))
+        pen.lines(BASELINE, [[(window.begin, middle), (window.end, middle)]])
         peaks = f"{running.peak:,} running\n{waiting:,} waiting"
         pen.axes.text(place(window.end + 0.06 * window.per_inch), middle, peaks, size=SMALL, c=MUTED, va="center")
     for kind, shapes in outlines.items():
