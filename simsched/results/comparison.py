@@ -65,23 +65,23 @@ class Pairing:
         return self.before(self.base.outcomes.status, PLANNED), self.after(self.other.outcomes.status, PLANNED)
 
     @cached_property
-    def _meant_to_run(self) -> tuple[Flags, Flags]:
+    def meant_to_run(self) -> tuple[Flags, Flags]:
         was, now = (~np.isin(status, [PLANNED, DRY_RUN, INACTIVE]) for status in self._statuses)
         return was, now
 
     @cached_property
     def vanished(self) -> Flags:
         """Gone, or turned into a dry run or an inactive one."""
-        return self._meant_to_run[0] & ~self._meant_to_run[1]
+        return self.meant_to_run[0] & ~self.meant_to_run[1]
 
     @cached_property
     def added(self) -> Flags:
-        return ~self._meant_to_run[0] & self._meant_to_run[1]
+        return ~self.meant_to_run[0] & self.meant_to_run[1]
 
     @cached_property
     def _stopped(self) -> tuple[Flags, Flags]:
         was, now = (
-            meant & (status != SUCCEEDED) for meant, status in zip(self._meant_to_run, self._statuses, strict=True)
+            meant & (status != SUCCEEDED) for meant, status in zip(self.meant_to_run, self._statuses, strict=True)
         )
         return was, now
 
@@ -118,7 +118,7 @@ class Pairing:
     @cached_property
     def other_deadlines(self) -> Flags:
         """Where the other run sets a deadline that is not the base's, or drops that."""
-        return self._meant_to_run[1] & (self.after(self.other.outcomes.deadline) != self.deadline)
+        return self.meant_to_run[1] & (self.after(self.other.outcomes.deadline) != self.deadline)
 
     def instances_table(self) -> pd.DataFrame:
         zone = self.base.scenario.timezone

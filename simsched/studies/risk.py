@@ -91,18 +91,20 @@ class Totals:
     def study(self) -> Risk:
         tally, ends = self._tally, self._ends_table()
         owing = ends[ends["miss_probability"].notna()].sort_values("miss_probability", ascending=False, kind="stable")
-        critical, days = self._critical_table(), self._days_table()
+        slowest = (ends["end_p95"] - ends["scheduled"]).sort_values(ascending=False, kind="stable").index
+        critical = self._critical_table()
         return Risk(
             scenario=tally.scenario,
             runs=tally.runs,
-            answer=self._answer(critical, days) if tally.has_deadlines else [self._answer_without_deadlines()],
+            answer=self._answer(critical) if tally.has_deadlines else [self._answer_without_deadlines()],
             notes=tally.notes(),
+            never_ran=tally.never_ran,
             warnings=warnings_of(self._plan),
-            table=owing.reset_index(drop=True) if tally.has_deadlines else ends.copy(),
+            table=(owing if tally.has_deadlines else ends.loc[slowest]).reset_index(drop=True),
             ends=ends,
             pools=self._pools_table(),
             critical=critical,
-            days=days,
+            days=self._days_table(),
         )
 
     def _ends_table(self) -> pd.DataFrame:
@@ -146,28 +148,22 @@ class Totals:
             **self._tally.bad_days.estimate(exact=self._tally.exact).columns("miss_probability", "miss"),
         )
 
-    def _answer(self, critical: pd.DataFrame, days: pd.DataFrame) -> list[str]:
+    def _answer(self, critical: pd.DataFrame) -> list[str]:
         tally, mean = self._tally, self._tally.mean
         if not mean.missed:
-            if tally.exact:
-                return ["Every deadline is met."]
-            most = words.percent(1 - tally.clean_days.low[0])
-            return [
-                f"No deadline was missed in {words.counted(tally.runs, 'run')}: at most {most} of days have a miss (95% interval)."
-            ]
+            runs, most = words.counted(tally.runs, "run"), words.percent(1 - tally.clean_days.low[0])
+            unseen = f"No deadline was missed in {runs}, so at most {most} of days have a miss (95% interval)."
+            return ["Every deadline is met." if tally.exact else unseen]
         missed = tally.missed.estimate(exact=tally.exact)
         worst = int(np.nanargmax(missed.value))
+        misses = words.share_with_interval(missed, "its deadlines", worst)
         answer = [
             f"Every deadline is met on {words.share_with_interval(tally.clean_days, 'days')}.",
-            f"Most at risk is {tally.tasks[worst]}, which misses {words.share_with_interval(missed, 'its deadlines', worst)}.",
+            f"Most at risk is {tally.tasks[worst]}, which misses {misses}.",
+            *tally.worst_day(),
         ]
         if mean.missed_by_failure:
             answer.append(f"Failures cause {words.percent(mean.missed_by_failure / mean.missed)} of the misses.")
-        worst_day = days.loc[days["miss_probability"].idxmax()]
-        if worst_day["miss_low"] > days["miss_probability"].mean():
-            answer.append(
-                f"The worst day is {worst_day['day']}, with a miss in {words.percent(worst_day['miss_probability'])} of runs."
-            )
         often = (f"{task} ({words.percent(share)})" for task, share in critical[["task", "share"]].head(3).to_numpy())
         return [*answer, f"Most often on the critical path of a miss: {words.listed(often)}."]
 

@@ -29,6 +29,7 @@ def t_quantile(freedom: Ints) -> Floats:
         (Z**3 + Z) / 4,
         (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
         (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
     )
     expanded = Z + sum(term / np.maximum(freedom, 1.0) ** power for power, term in enumerate(terms, 1))
     return np.where(freedom < len(_T_FOR_FEW), np.take(_T_FOR_FEW, freedom, mode="clip"), expanded)
@@ -37,6 +38,13 @@ def t_quantile(freedom: Ints) -> Floats:
 def runs_to_show(share: float) -> int:
     """How many runs without a miss it takes for the interval to lie above that share."""
     return math.ceil(Z**2 * share / (1 - share))
+
+
+def stands_out(hits: Ints, runs: int) -> bool:
+    """Whether the highest of several counts is more than chance, by Chernoff's bound at 5% for all of them together."""
+    highest, usual = hits.max() / runs, hits.mean() / runs
+    sides = ((highest, usual), (1 - highest, 1 - usual))
+    return bool(runs * sum(seen * math.log(seen / due) for seen, due in sides if seen) > math.log(len(hits) / 0.05))
 
 
 class Means:

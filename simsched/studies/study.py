@@ -25,6 +25,7 @@ class Study:
     runs: int
     answer: list[str]  # sentences
     notes: list[str]  # how it was found, and what it leaves out
+    never_ran: list[str]  # the tasks that it therefore says nothing about
     warnings: list[str]  # about the scenario, as a single run gives them
     table: pd.DataFrame
     ok: bool = True  # False if a search found nothing, or a gate failed

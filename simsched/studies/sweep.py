@@ -80,6 +80,7 @@ async def sweep(
             runs=runs,
             answer=_answer(table, grid.axes, confidence if any(random) else None),
             notes=[*overall.notes(" a point"), *shared, *_blocked_note(table)],
+            never_ran=overall.never_ran,
             warnings=await runner.aside(warnings_of, plans.base),
             table=table,
             keys=[axis.key for axis in grid.axes],
@@ -152,7 +153,7 @@ def _table(rows: list[dict[str, Any]], axes: list[Axis], scenario: Scenario) -> 
             table[axis.key] = table[axis.key].map(str)
     if table["runs"].max() == 1:
         counts = ["deadlines_missed", "missed_by_failure", "blocked", *(f"{pool}_peak" for pool in scenario.pools)]
-        table = table.astype(dict.fromkeys(counts, np.int64))
+        table = table.astype({name: "Int64" for name in counts if name in table})
     return table.astype({"holds": "boolean", "worst_task": "str"}).assign(
         last_end=times(whole(table["last_end"].to_numpy()), scenario.timezone),
         **{name: spans(whole(table[name].to_numpy())) for name in ("total_wait", "max_wait")},
@@ -162,9 +163,7 @@ def _table(rows: list[dict[str, Any]], axes: list[Axis], scenario: Scenario) -> 
 def _blocked_note(table: pd.DataFrame) -> list[str]:
     if table["blocked"].max() == table["blocked"].min():
         return []
-    return [
-        "At some points more instances are `blocked`. Their work is left undone, which flatters `last_end` and the waits."
-    ]
+    return ["Some points leave more instances `blocked`, which flatters their `last_end` and waits."]
 
 
 def _answer(table: pd.DataFrame, axes: list[Axis], confidence: float | None) -> list[str]:
@@ -174,21 +173,23 @@ def _answer(table: pd.DataFrame, axes: list[Axis], confidence: float | None) -> 
     held = "Every deadline is met" + ("" if confidence is None else f" on {words.percent(confidence)} of days or more")
     holds = table["holds"].fillna(True)
     answer = [f"{held} at {holds.sum():,} of {words.counted(len(table), 'point')}."]
+    if confidence is not None and (
+        close := ((table["clean_low"] < confidence) & (table["clean_high"] > confidence)).sum()
+    ):
+        answer[0] += f" At {words.counted(close, 'point')} the 95% interval leaves that open."
     along = next((axis for axis in axes if axis.key == SCALE), None) or next((one for one in axes if one.pool), None)
     if along is None:
         best = table.iloc[int(table["deadlines_missed"].argmin())]
         return [*answer, f"The fewest are missed, {words.number(best['deadlines_missed'])}, with {_named(best, keys)}."]
     others = [key for key in keys if key != along.key]
     lines = [line for _, line in table.groupby(others, sort=False)] if others else [table]
-    told: list[tuple[pd.DataFrame, str]] = []
-    for line in lines:
-        told.append((line, (_growth_borne if along.key == SCALE else _slots_needed)(line, along.key)))
-    for line, verdict in told[:MOST_TOLD]:
+    for line in lines[:MOST_TOLD]:
+        verdict = (_growth_borne if along.key == SCALE else _slots_needed)(line, along.key)
         answer.append(
             f"With {_named(line.iloc[0], others)}, {verdict}." if others else f"{verdict[0].upper()}{verdict[1:]}."
         )
-    if len(told) > MOST_TOLD:
-        answer.append(f"The column `holds` tells of the other {len(told) - MOST_TOLD:,} combinations.")
+    if len(lines) > MOST_TOLD:
+        answer.append(f"The column `holds` tells of the other {len(lines) - MOST_TOLD:,} combinations.")
     return answer
 
 
@@ -199,8 +200,8 @@ def _growth_borne(line: pd.DataFrame, key: str) -> str:
     first = int(holds.argmin())
     breaks = f"{line['worst_task'].iloc[first]} misses most"
     again = f" (yet it holds at {words.listed(f'{scale:g}' for scale in line[key][holds] if scale > scales[first])})"
-    borne = f"it bears a scale of {scales[first - 1]:g} and breaks" if first else "it breaks already"
-    return f"{borne} at {scales[first]:g}, where {breaks}{again if holds[first:].any() else ''}"
+    borne = f"it bears a scale of {scales[first - 1]:g} and breaks at" if first else "it already breaks at a scale of"
+    return f"{borne} {scales[first]:g}, where {breaks}{again if holds[first:].any() else ''}"
 
 
 def _slots_needed(line: pd.DataFrame, key: str) -> str:
@@ -221,7 +222,8 @@ def _answer_without_deadlines(table: pd.DataFrame, keys: list[str]) -> str:
     first, last = (done.iloc[int(at)] for at in (done["last_end"].argmin(), done["last_end"].argmax()))
     earliest, latest = (row["last_end"].strftime("%Y-%m-%d %H:%M") for row in (first, last))
     ends = f"from {earliest} with {_named(first, keys)} to {latest} with {_named(last, keys)}"
-    return f"No deadline falls due in these days. The last end is {ends if earliest != latest else f'{earliest} throughout'}."
+    ends = ends if earliest != latest else f"{earliest} throughout"
+    return f"No deadline falls due in these days. The last end is {ends}."
 
 
 def _named(row: pd.Series, keys: list[str]) -> str:

@@ -1,5 +1,6 @@
 """The few figures that a study keeps of a run, and their totals over many."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from simsched.results.tables import Tables
 from simsched.scenario import Distribution, Scenario, walk_tasks
 from simsched.studies import words
 from simsched.studies.misses import Misses
-from simsched.studies.statistics import Estimate, Means, Shares
+from simsched.studies.statistics import Estimate, Means, Shares, stands_out
 
 
 class Figures(NamedTuple):
@@ -153,10 +154,22 @@ class Tally:
         return self.slot_hours / np.where(self.slot_hours_provided > 0, self.slot_hours_provided, np.nan)
 
     @property
+    def never_ran(self) -> list[str]:
+        return [name for name, ran in zip(self.tasks, self.ran, strict=True) if not ran]
+
+    @property
     def worst_tasks(self) -> list[str]:
         """Those that miss, the most often first."""
         hits = self.missed.hits
         return [self.tasks[task] for task in np.argsort(-hits, kind="stable") if hits[task]]
+
+    def worst_day(self) -> list[str]:
+        """A sentence, if one day is worse than the others by more than chance."""
+        hits = self.bad_days.hits
+        if self.exact or not stands_out(hits, self.runs):
+            return []
+        day, share = self.scenario.start + timedelta(int(hits.argmax())), words.percent(hits.max() / self.runs)
+        return [f"The bad days are not spread evenly: {day} is one in {share} of runs."]
 
     def allows(self, confidence: float, runs: int) -> bool:
         """Whether so many runs can still give that share of clean days. With nothing random, all must be clean."""
@@ -170,7 +183,7 @@ class Tally:
 
     def gaps(self) -> list[str]:
         notes, mean = [], self.mean
-        if idle := [name for name, ran in zip(self.tasks, self.ran, strict=True) if not ran]:
+        if idle := self.never_ran:
             notes.append(f"Never really ran in these days, and so not covered: {words.listed(idle, 12)}.")
         if mean.blocked:
             advice = " `repair_after` stands for the operator who would mend a failure." if self._fails_for_good else ""
@@ -194,7 +207,6 @@ def _method(scenario: Scenario, runs: int, each: str) -> str:
         name for scaling in scenario.scalings if isinstance(scaling.factor, Distribution) for name in scaling.tasks
     }
     if shared:
-        return f"{made} Durations were not drawn independently: {words.counted(len(shared), 'task')} take a factor drawn once a day."
-    return (
-        f"{made} Durations and failures were drawn independently, so nights on which everything is slow are left out."
-    )
+        takers = words.counted(len(shared), "task")
+        return f"{made} Durations were not drawn independently: a factor drawn once a day applies to {takers}."
+    return f"{made} Durations and failures were drawn independently, which leaves out nights when all is slow at once."

@@ -32,7 +32,7 @@ def compare_chart(study: Comparison) -> Figure:
     pairings = [Pairing(base, study.first_runs[name]) for name in names[1:]]
     pairs = pd.concat([_pairs(pairing) for pairing in pairings], ignore_index=True)
     if pairs.empty:
-        return Sheet(base, "Comparison", left=0).say("No instance is due in these days.")
+        return Sheet(base, "Comparison", left=0).say("Nothing runs in these days.")
     begin, end = _window(pairs)
     weights = pairs[(pairs["last"] >= begin) & (pairs["first"] <= end)].groupby("task")["weight"].max()
     chosen = set(weights.nlargest(MOST_ROWS).index)
@@ -60,7 +60,7 @@ def compare_chart(study: Comparison) -> Figure:
 
 
 def _pairs(pairing: Pairing) -> pd.DataFrame:
-    """When each pair is there on either side, and how much it changed; trouble outweighs any delay."""
+    """When each pair that really runs is there on either side, and how much it changed; trouble outweighs delay."""
     due = [
         pairing.before(pairing.base.history.instances.scheduled),
         pairing.after(pairing.other.history.instances.scheduled),
@@ -76,14 +76,14 @@ def _pairs(pairing: Pairing) -> pd.DataFrame:
             "last": last,
             "weight": change + turned * (change.max(initial=0) + 1),
         }
-    )
+    )[np.logical_or(*pairing.meant_to_run)]
 
 
 def _window(pairs: pd.DataFrame) -> tuple[int, int]:
     """Around the pair that changed most, with those near it that changed by a good part of that."""
     most = pairs.iloc[int(pairs["weight"].argmax())]
     near = pairs[((pairs["first"] - most["first"]).abs() < DAY // 2) & (pairs["weight"] >= most["weight"] / 10)]
-    return int(near["first"].min()), int(near["last"].max())
+    return int(near["first"].min()), -(-int(near["last"].max()) // MINUTE) * MINUTE
 
 
 def _draw_lane(

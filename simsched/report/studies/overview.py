@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 from functools import singledispatch
+from typing import Any
 
 import pandas as pd
 
@@ -83,10 +84,11 @@ def _minutes(moments: pd.Series) -> pd.Series:
 @sections.register
 def _of_risk(study: Risk) -> Iterator[Section]:
     table, owing = study.table, study.table["miss_probability"].notna().any()
-    if not owing:
-        table = table.sort_values("end_p95", ascending=False, na_position="first")
+    blank = ["" if pd.isna(time) else "never" for time in table["scheduled"]]
     ends = {name: _clocks(_minutes(table[name]), table["scheduled"]) for name in ("end_p50", "end_p95", "end_p99")}
-    ends = {name: [clock or "never" for clock in clocks] for name, clocks in ends.items()}
+    ends = {
+        name: [clock or missing for clock, missing in zip(clocks, blank, strict=True)] for name, clocks in ends.items()
+    }
     odds = {
         "miss_probability": _shares(table["miss_probability"]),
         **_interval(table, "miss"),
@@ -94,7 +96,7 @@ def _of_risk(study: Risk) -> Iterator[Section]:
     }
     due = "deadline" if owing else "scheduled"
     shown = table[["task"]].assign(**odds if owing else {}, **{due: _clocks(table[due], table["scheduled"])}, **ends)
-    yield section("Deadlines" if owing else "Ends, the latest first", shown)
+    yield section("Deadlines" if owing else "Ends, the longest after their time first", shown)
     yield section("Pools", study.pools.assign(utilization=_shares(study.pools["utilization"])))
     critical = study.critical[["task"]].assign(
         share=_shares(study.critical["share"]), **_interval(study.critical, "share")
@@ -126,7 +128,11 @@ def _of_size(study: Size) -> Iterator[Section]:
             "Sizes", study.table[["pool", "slots", "safe_from", "slots_now", "slot_hours_provided", "slot_hours"]]
         )
     tried = study.tried
-    clean = {"clean_days": _shares(tried["clean_days"]), **_interval(tried, "clean"), "runs": tried["runs"]}
+    clean: dict[str, Any] = {
+        "clean_days": _shares(tried["clean_days"]),
+        **_interval(tried, "clean"),
+        "runs": tried["runs"],
+    }
     shown = tried[["pool", "slots", "holds"]].assign(
         **clean if study.runs > 1 else {}, missed=tried["deadlines_missed"], max_wait=tried["max_wait"]
     )

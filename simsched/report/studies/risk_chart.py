@@ -14,8 +14,8 @@ MOST_ROWS, ROW = 20, 0.26
 
 @styled()
 def risk_chart(study: Risk) -> Figure:
-    owing = study.table["miss_probability"].notna().any()
-    table = (study.table if owing else study.table.sort_values("end_p95", ascending=False)).head(MOST_ROWS)
+    owing = bool(study.table["miss_probability"].notna().any())
+    table = study.table.head(MOST_ROWS)
     critical = study.critical.head(MOST_ROWS // 2)
     lower = critical if len(critical) else study.pools.head(MOST_ROWS // 2)
     heights = [ROW * len(part) + 0.9 for part in (table, lower)][: 1 + bool(len(lower))]

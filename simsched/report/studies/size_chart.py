@@ -30,8 +30,8 @@ def size_chart(study: Size) -> Figure:
         for axes in (verdicts, waits):
             axes.set_xlabel(fitted(f"slots of {pool}", 9, 4))
             if (slots := study.slots[str(pool)]) is not None:
-                axes.axvline(slots, color=BLUE, alpha=0.15, lw=12, label="fewest that hold", zorder=0)
-        verdicts.legend()
+                axes.axvline(slots, color=BLUE, alpha=0.15, lw=9, label="fewest that hold", zorder=0)
+        verdicts.legend(handletextpad=1.2)
     return figure
 
 

@@ -120,6 +120,7 @@ def _study(
         runs=base.runs,
         answer=[sentence for side in sides for sentence in sentences(side)] + (verdict if is_gate else []),
         notes=_notes(base, sides, others),
+        never_ran=base.never_ran,
         warnings=list(dict.fromkeys(line for run in first_runs.values() for line in warnings_of(run.trace.plan))),
         table=joined([side.tasks_table() for side in sides]),
         ok=not (is_gate and found),

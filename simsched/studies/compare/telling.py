@@ -39,14 +39,14 @@ def _named(side: Differences, tasks: Flags) -> str:
 
 
 def _edges(side: Differences) -> Iterator[str]:
-    if len(edges := side.edges):
+    if len(side.edges):
         pairs = (
             f"{task} on {upstream}" for task, upstream in zip(side.edges["task"], side.edges["upstream"], strict=True)
         )
         counts = f"{side.edges['added'].sum():,} added, {side.edges['removed'].sum():,} removed"
         yield (
             f"Dependency edges changed ({counts}): {words.listed(pairs)}. "
-            f"{'A task' if edges > 1 else 'It'} may only look faster by waiting for another run."
+            "A task can look faster only because it waits for another run."
         )
 
 
@@ -84,7 +84,8 @@ def _deadlines(side: Differences) -> Iterator[str]:
     else:
         low, high = words.signed(change.low[0]), words.signed(change.high[0])
         after = words.number(before + change.value[0])
-        yield f"Deadlines missed in a run go from {words.number(before)} to {after} (95% interval of the change {low} to {high})."
+        interval = f"95% interval of the change {low} to {high}"
+        yield f"Deadlines missed in a run go from {words.number(before)} to {after} ({interval})."
         for tasks, word in ((missed.worse, "more"), (missed.net.estimate(exact=False).high < 0, "less")):
             if tasks.any():
                 yield f"Missing {word} often: {_named(side, tasks)}."
@@ -108,4 +109,5 @@ def _peaks(side: Differences) -> Iterator[str]:
     changed = changed[changed["peak_change"].abs() > 0]
     if len(changed):
         rows = changed[["pool", "peak_base", "peak"]].to_numpy()
-        yield f"Peaks: {words.listed(f'{pool} from {words.number(was)} to {words.number(now)}' for pool, was, now in rows)}."
+        peaks = (f"{pool} from {words.number(was)} to {words.number(now)}" for pool, was, now in rows)
+        yield f"Peaks: {words.listed(peaks)}."

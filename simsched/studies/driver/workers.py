@@ -138,11 +138,11 @@ class DaskWorkers(Workers):
         except ImportError:
             raise InputError("--dask needs the optional extra: pip install 'simsched[dask]'") from None
         try:
-            self._client: Any = Client(address, timeout=CONNECTING, set_as_default=False)  # type: ignore[no-untyped-call]
+            client: Any = Client(address, timeout=CONNECTING, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {quote(address)}: {error}") from None
         self.deaths = (KilledWorker,)
-        self._address, self._last_seen = address, time.monotonic()
+        self._client, self._address, self._last_seen = client, address, time.monotonic()
         super().__init__(self._client.get_executor(pure=False), sum(self._client.nthreads().values()) or 1)
 
     def check(self) -> None:

@@ -31,7 +31,7 @@ def obstacle(plans: Plans, goal: Goal, unlimited: Trial) -> list[str]:
     lead = "With no limit on slots" if tally.exact else f"In replication {number}, with no limit on slots"
     if goal.max_wait is not None:
         return [f"{lead}, {_longest_wait(run, goal)}."]
-    told = [f"{lead}, {_worst_miss(run, task, mostly_late)}."]
+    told = [f"{lead}, {_usual_miss(run, task, mostly_late)}."]
     if tally.mean.missed_by_failure:
         share = words.percent(tally.mean.missed_by_failure / tally.mean.missed)
         told.append(f"Failures cause {share} of the misses that remain.")
@@ -45,12 +45,12 @@ def _longest_wait(run: Tables, goal: Goal) -> str:
     return f"{run.history.label(instance)} waits {wait}: for another pool, a window, a resize or an outage"
 
 
-def _worst_miss(run: Tables, task: int, by_lateness: bool) -> str:
+def _usual_miss(run: Tables, task: int, by_lateness: bool) -> str:
     history, outcomes = run.history, run.outcomes
     misses = Misses.of(run)
     missed = np.setdiff1d(misses.instances, misses.by_failure) if by_lateness else misses.instances
     missed = missed[history.task[missed] == task]
-    instance = int(missed[outcomes.late_by[missed].argmax()])
+    instance = int(missed[np.argsort(outcomes.late_by[missed], kind="stable")[(len(missed) - 1) // 2]])
     label, job = history.label(instance), history.job_of(instance)
     if instance in run.blockage.root:
         return f"{label} never ends: {run.blockage.reason(instance)}"

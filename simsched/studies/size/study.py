@@ -3,23 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import cycle, groupby
+from itertools import cycle
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from simsched.plan import Plan
 from simsched.plan.warnings import warnings_of
 from simsched.results.columns import spans, times
-from simsched.scenario import InputError, Scenario, format_duration
+from simsched.scenario import InputError, Scenario
 from simsched.scenario.errors import quote, suggest
-from simsched.studies import words
 from simsched.studies.driver import Runner, Running
+from simsched.studies.size import telling
 from simsched.studies.size.obstacle import obstacle
 from simsched.studies.size.search import FIRST_IMPRESSION, Search
 from simsched.studies.size.trials import Goal, Trial, Trials, largest_demand
-from simsched.studies.statistics import runs_to_show
 from simsched.studies.study import CONFIDENCE, Study, check_confidence, count_of_runs, span_of, whole
 
 FEWEST_RUNS, MOST_RUNS = 200, 10_000  # by default
@@ -71,12 +69,13 @@ async def size(
         sizes = {search.pool: search.slots for search in searches} if found else unlimited
         await trials.passes(sizes, give_up=False)
         chosen = trials.of(sizes)
-        answer = _answer(trials, searches, chosen) if found else _no_answer(trials, chosen)
+        answer = telling.answer(trials, searches, chosen) if found else telling.no_answer(trials, chosen)
         return Size(
             scenario=scenario,
             runs=trials.runs,
             answer=answer if found else [*answer, *await runner.aside(obstacle, plans, goal, chosen)],
-            notes=_notes(trials, searches, chosen),
+            notes=telling.notes(trials, searches, chosen),
+            never_ran=chosen.tally.never_ran,
             warnings=await runner.aside(warnings_of, plans.base),
             table=_table(goal, searches, chosen),
             ok=found,
@@ -121,98 +120,6 @@ async def _searches(trials: Trials, exhaustive: bool) -> list[Search]:
     return list(searches.values())
 
 
-def _aim(goal: Goal) -> str:
-    return "every deadline is met" if goal.max_wait is None else f"nothing waits over {format_duration(goal.max_wait)}"
-
-
-def _no_answer(trials: Trials, unlimited: Trial) -> list[str]:
-    goal, tally = trials.goal, unlimited.tally
-    hopeless = f"There is no size of {words.listed(goal.pools)} with which {_aim(goal)}"
-    if tally.exact:
-        return [f"{hopeless}."]
-    best = words.share_with_interval(tally.clean_days, "days")
-    answer = [f"{hopeless} on {words.percent(goal.confidence)} of days: with no limit at all, that holds on {best}."]
-    is_close = tally.clean_days.high[0] > goal.confidence
-    return [*answer, "That is a close call, and more runs might overturn it."] if is_close else answer
-
-
-def _answer(trials: Trials, searches: list[Search], chosen: Trial) -> list[str]:
-    goal, tally, pools = trials.goal, chosen.tally, chosen.tally.scenario.pools
-    needs = [
-        f"{search.pool} needs {words.counted(search.slots or 0, 'slot')} (it has {pools[search.pool].slots or 'no limit'})"
-        for search in searches
-    ]
-    how_often = "" if tally.exact else f" on {words.share_with_interval(tally.clean_days, 'days')}"
-    answer = [f"Pool {words.listed(needs)}: then {_aim(goal)}{how_often}."]
-    for search in searches:
-        at = list(pools).index(search.pool)
-        provided, used = tally.slot_hours_provided[at], tally.slot_hours[at]
-        if np.isfinite(provided):
-            answer.append(
-                f"That is {words.number(provided)} slot-hours of {search.pool} in these days, "
-                f"of which {words.number(used)} are used."
-            )
-        if worse := [slots for slots, passed in search.passed.items() if not passed and slots > (search.slots or 0)]:
-            safe = f"it is safe from {search.safe_from} on" if search.safe_from else "no larger size is safe"
-            answer.append(f"More is not always better: {search.pool} fails again at {_ranges(worse)}; {safe}.")
-    return answer + ([] if tally.exact else _doubts(trials, searches, chosen))
-
-
-def _doubts(trials: Trials, searches: list[Search], chosen: Trial) -> list[str]:
-    tally, confidence, doubts = chosen.tally, trials.goal.confidence, []
-    if confidence < 1 and tally.clean_days.low[0] < confidence:
-        needed = runs_to_show(confidence)
-        if trials.runs < needed:
-            doubt = f"{words.counted(trials.runs, 'run')} cannot prove {words.percent(confidence)}; that takes {needed:,} or more."
-        else:
-            doubt = f"That is a close call, since the interval reaches below {words.percent(confidence)}; more runs would narrow it."
-        doubts.append(doubt)
-    for search in searches:
-        sure = [
-            slots
-            for slots, passed in search.passed.items()
-            if passed and search.trial(slots).tally.clean_days.low[0] >= confidence
-        ]
-        if doubts and sure:
-            doubts.append(f"With {min(sure)} slots of {search.pool} the whole interval lies above it.")
-    for search in searches:
-        fewer = (search.slots or 0) - 1
-        if fewer in search.passed and (clean := search.trial(fewer).tally.clean_days).high[0] > confidence:
-            doubts.append(
-                f"One slot of {search.pool} fewer falls short, but not surely: {words.share_with_interval(clean, 'days')}."
-            )
-    by_day = tally.bad_days.estimate(exact=False)
-    worst = int(by_day.value.argmax())
-    if by_day.low[worst] > 1 - confidence and confidence < 1:
-        day = tally.scenario.start + timedelta(worst)
-        doubts.append(
-            f"The bad days are not spread evenly: {day} is one in {words.percent(by_day.value[worst])} of runs."
-        )
-    return doubts
-
-
-def _notes(trials: Trials, searches: list[Search], chosen: Trial) -> list[str]:
-    tally, goal = chosen.tally, trials.goal
-    notes = [f"Sizes tried for {search.pool}: {_ranges(search.passed)}." for search in searches]
-    if len(goal.pools) > 1:
-        notes.append("No pool can lose a slot while the others stay; another order of the pools may give another mix.")
-    if goal.max_wait is not None and tally.mean.missed:
-        notes.append(f"Deadlines were not the aim, and {words.number(tally.mean.missed)} are missed in a run.")
-    notes += [
-        f"The windows of {pool} keep their own sizes." for pool in goal.pools if tally.scenario.pools[pool].windows
-    ]
-    return notes + tally.notes(" a size")
-
-
-def _ranges(numbers: Iterable[int]) -> str:
-    """Such as `2 to 5 and 8`."""
-    blocks = [
-        [number for _, number in block] for _, block in groupby(enumerate(sorted(numbers)), lambda at: at[1] - at[0])
-    ]
-    told = [[f"{block[0]} to {block[-1]}"] if len(block) > 2 else block for block in blocks]
-    return words.listed((part for block in told for part in block), most=40)
-
-
 def _figures(trial: Trial, pool: str) -> dict[str, Any]:
     tally = trial.tally
     at = list(tally.scenario.pools).index(pool)
@@ -249,7 +156,7 @@ def _table(goal: Goal, searches: list[Search], chosen: Trial) -> pd.DataFrame:
             "safe_from": None if chosen.sizes[pool] is None else by_pool[pool].safe_from,
             "slots_now": scenario.pools[pool].slots,
             **_figures(chosen, pool),
-            "sizes_tried": _ranges(by_pool[pool].passed) if pool in by_pool else None,
+            "sizes_tried": telling.ranges(by_pool[pool].passed) if pool in by_pool else None,
         }
         for pool in goal.pools
     ]

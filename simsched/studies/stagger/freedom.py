@@ -58,13 +58,19 @@ def freedom_of(plan: Plan, patterns: Iterable[str], within: int, step: int, dire
             root = leader
         if root in place and due[name].jobs:
             mover[plan.order[name] : plan.order[name] + plan.jobs[due[name].jobs[0]].size] = place[root]
-    # An earlier start must not fall on the day before, whose data and date the real job would then see.
-    since_midnight = [
-        (to_wall(plan.instances.scheduled[own[name]], plan.scenario.timezone) % DAY).min() for name in names
-    ]
-    earliest = -(np.minimum(since_midnight, 0 if direction == "later" else within) // step) * step
-    latest = np.full(len(names), 0 if direction == "earlier" else within // step * step)
+    reach = np.array([_reach(plan, plan.instances.scheduled[own[name]], within) for name in names]) // step * step
+    earliest, latest = -reach[:, 0] * (direction != "later"), reach[:, 1] * (direction != "earlier")
     return Freedom(names, earliest, latest, step, mover)
+
+
+def _reach(plan: Plan, times: Ints, within: int) -> tuple[int, int]:
+    """How much earlier and later a task may start: not as far as its own next time, which would only delay it.
+
+    Nor may it fall on the day before, whose data and date the real job would then see.
+    """
+    gaps = np.diff(np.unique(times))
+    later = int(gaps.min(initial=within + 1)) - 1
+    return min(later, int((to_wall(times, plan.scenario.timezone) % DAY).min())), later
 
 
 def _matching(plan: Plan, pattern: str) -> list[str]:

@@ -15,6 +15,7 @@ from simsched.studies.stagger.sketch import Sketch
 from simsched.studies.turnover import Turnover
 
 ROUNDS = 6
+MOST_GROUPS = 6  # of moves, one of which is taken back at a time
 MOST_SKETCHED = 3  # runs
 PROBES = (1, 0.5, 0.2)  # of the way to either limit
 
@@ -37,16 +38,26 @@ class Search:
         self._draws: list[int] = []
         self._before: list[Reading] = []
         self._score: Score = ()
-        self._limit = 0  # of `tried`, for the stage at hand
+        self._spent = self._limit = 0.0  # in arrangements simulated on all draws; the limit is for the stage at hand
 
     async def judge_by(self, draws: list[int]) -> None:
-        """Add replications to those by which moves are judged, and keep only the moves that hold in them too."""
-        wanted, self.shifts = self.shifts, np.zeros_like(self.shifts)
+        """Add replications to those by which moves are judged, and take moves back until they do no harm in any."""
         self._draws += draws
-        [self._before] = await self._read([self.shifts])
-        self._score = self._scored(self._before)
-        self._allow(1 / 3)
-        await self._adopt(wanted, np.flatnonzero(wanted).tolist(), lambda score: score < self._score)
+        unmoved = np.zeros_like(self.shifts)
+        [self._before] = await self._read([unmoved], self._draws)
+        self._allow(0.5)
+        candidates = [self.shifts]
+        while self.shifts.any() and self._spent < self._limit:
+            judged = [(self._harm(one), self._scored(one)) for one in await self._read(candidates, self._draws)]
+            self.tried += len(candidates)
+            harm, self._score = min(judged)
+            self.shifts = candidates[judged.index((harm, self._score))]
+            if not harm:
+                return
+            moved = np.flatnonzero(self.shifts)
+            groups = np.array_split(moved, min(len(moved), MOST_GROUPS))
+            candidates = [np.where(np.isin(np.arange(len(unmoved)), group), 0, self.shifts) for group in groups]
+        self.shifts, self._score = unmoved, self._scored(self._before)
 
     async def improve(self) -> None:
         stages = (self._spread, self._probe)
@@ -54,7 +65,7 @@ class Search:
             self._allow(0.4)
             for _ in range(ROUNDS):
                 if (
-                    self.tried >= self._limit
+                    self._spent >= self._limit
                     or self._is_perfect
                     or not await stage(await self._runner.aside(self._sketch))
                 ):
@@ -67,7 +78,7 @@ class Search:
         await self._adopt(np.zeros_like(self.shifts), moved, lambda score: score[:-1] <= self._score[:-1])
 
     def _allow(self, share: float) -> None:
-        self._limit = self.tried + max(round(self._tries * share), 1)
+        self._limit = self._spent + self._tries * share
 
     @property
     def _is_perfect(self) -> bool:
@@ -94,7 +105,7 @@ class Search:
         freedom, start = self._freedom, self._score
         blame = np.asarray(sketch.at_peak if self._goal == "peak" else sketch.on_paths)
         for task in sorted(sketch.largest_first, key=lambda task: -blame[task]):
-            if self.tried >= self._limit or self._is_perfect or (self._goal == "peak" and not blame[task]):
+            if self._spent >= self._limit or self._is_perfect or (self._goal == "peak" and not blame[task]):
                 break
             now, limits = self.shifts[task], (freedom.latest[task], freedom.earliest[task])
             moves = sorted(
@@ -112,7 +123,7 @@ class Search:
     async def _adopt(self, wanted: Ints, tasks: list[int], will_do: Callable[[Score], bool]) -> list[int]:
         """Give all the tasks their wanted shifts or, failing that, each half of them. Returns those refused alone."""
         groups, refused = deque([tasks] if tasks else []), []
-        while groups and self.tried < self._limit:
+        while groups and self._spent < self._limit:
             group, shifts = groups.popleft(), self.shifts.copy()
             shifts[group] = wanted[group]
             [score] = await self._scores([shifts])
@@ -125,26 +136,34 @@ class Search:
         return refused
 
     async def _scores(self, candidates: list[Ints]) -> list[Score | None]:
-        """None for one that breaks something."""
-        self._runner.expect(max(self._tries - self.tried, self._tries // 5) * len(self._draws))
+        """None for one that breaks something. Most of those show it in the first draw, and are spared the others."""
+        self._runner.expect(round(max(self._tries - self._spent, self._tries / 5) * len(self._draws)))
         self.tried += len(candidates)
-        return [None if self._breaks(readings) else self._scored(readings) for readings in await self._read(candidates)]
+        firsts = await self._read(candidates, self._draws[:1])
+        alive = [number for number, first in enumerate(firsts) if not len(turned(self._before[0], first[0])[0])]
+        scores: list[Score | None] = [None] * len(candidates)
+        for number, rest in zip(
+            alive, await self._read([candidates[one] for one in alive], self._draws[1:]), strict=True
+        ):
+            if not self._harm(readings := firsts[number] + rest):
+                scores[number] = self._scored(readings)
+        return scores
 
-    async def _read(self, candidates: list[Ints]) -> list[list[Reading]]:
+    async def _read(self, candidates: list[Ints], draws: list[int]) -> list[list[Reading]]:
         changes = [self._freedom.overrides(shifts) for shifts in candidates]
-        runs = [Run(Variation(draw), overrides) for overrides in changes for draw in self._draws]
+        runs = [Run(Variation(draw), overrides) for overrides in changes for draw in draws]
+        self._spent += len(runs) / len(self._draws)
         async with self._runner.map(self._reader, runs, len(runs)) as readings:
-            return [[await anext(readings) for _ in self._draws] for _ in candidates]
+            return [[await anext(readings) for _ in draws] for _ in candidates]
 
     def _scored(self, readings: list[Reading]) -> Score:
         aim, totals = AIMS[self._goal], Figures._make(np.sum([reading.figures for reading in readings], axis=0))
         return tuple(round(getattr(totals, name) / len(readings), 6) for name in (*aim.figures, aim.guide))
 
-    def _breaks(self, readings: list[Reading]) -> bool:
-        """Any new trouble in the draw that `run` shows, or more of it for some task over all draws."""
+    def _harm(self, readings: list[Reading]) -> int:
+        """New trouble in the draw that `run` shows, and by how much each task's trouble grows over all draws."""
         turnover = Turnover(len(self._reader.plans.base.order))
-        for before, after in zip(self._before, readings, strict=True):
-            turnover.add(*turned(before, after))
-            if turnover.runs == 1 and turnover.fell.any():
-                return True
-        return bool((turnover.fell > turnover.recovered).any())
+        turns = list(map(turned, self._before, readings))
+        for fell, recovered in turns:
+            turnover.add(fell, recovered)
+        return len(turns[0][0]) + int(np.maximum(turnover.fell - turnover.recovered, 0).sum())

@@ -81,6 +81,7 @@ async def stagger(
         search = Search(runner, reader, freedom, goal, tries)
         await search.judge_by(list(range(draws)))
         await search.improve()
+        await search.tidy()
         proof = await _proven(runner, reader, freedom, search, draws if scenario.is_random else 0, runs)
         return await runner.aside(_study, reader, freedom, goal, search, proof)
 
@@ -127,9 +128,8 @@ class Proof:
 
 
 async def _proven(runner: Runner, reader: Reader, freedom: Freedom, search: Search, first: int, runs: int) -> Proof:
-    """If the moves break something, the search learns from the draws that showed it, and fresh ones judge again."""
+    """If the moves break something, the search learns from those draws, and fresh ones judge again."""
     for attempt in range(PROOFS):
-        await search.tidy()
         numbers, proof = range(first + attempt * runs, first + (attempt + 1) * runs), Proof(reader.plans.base.scenario)
         overrides = freedom.overrides(search.shifts)
         pairs = (Run(Variation(number), side) for number in numbers for side in (None, overrides))
@@ -139,7 +139,9 @@ async def _proven(runner: Runner, reader: Reader, freedom: Freedom, search: Sear
         worse = proof.trouble.worse
         if not worse.any() or attempt == PROOFS - 1:
             break
-        await search.judge_by([number for number, tasks in proof.fell_in.items() if worse[tasks].any()][:MOST_DRAWS])
+        # Draws picked for their trouble would speak against any move, so only a few of those join the fair ones.
+        telling = [number for number, tasks in proof.fell_in.items() if worse[tasks].any()][:2]
+        await search.judge_by(sorted({*numbers[: 2 * MOST_DRAWS], *telling}))
     return proof
 
 
@@ -158,10 +160,11 @@ def _study(reader: Reader, freedom: Freedom, goal: str, search: Search, proof: P
         scenario=scenario,
         runs=proof.tally.runs,
         answer=_answer(proof, shifts, reader.pools, goal) if ok else _no_answer(proof, search.shifts, goal),
-        notes=[searched + fresh, *proof.tally.notes()],
+        notes=[*proof.tally.notes(), searched + fresh],
+        never_ran=proof.tally.never_ran,
         warnings=warnings_of(plans.base),
         table=_moves_table(plans.base, freedom, shifts),
-        ok=ok,
+        ok=ok or (goal == "misses" and not proof.tally.mean.missed),
         gain=_gain_table(proof, ok),
         staggered=scenario.changed(overrides, name=f"{scenario.name}, staggered"),
         pools=reader.pools,
@@ -179,14 +182,17 @@ def _answer(proof: Proof, shifts: Ints, pools: tuple[str, ...], goal: str) -> li
             return f"stays at {words.number(after[at])}"
         low, high = words.signed(change.low[at]), words.signed(change.high[at])
         interval = f" (95% interval of the change {low} to {high})" if change.low[at] < change.high[at] else ""
-        return f"{'falls' if after[at] < before[at] else 'rises'} from {words.number(before[at])} to {words.number(after[at])}{interval}"
+        verb = "falls" if after[at] < before[at] else "rises"
+        return f"{verb} from {words.number(before[at])} to {words.number(after[at])}{interval}"
 
     what = {0: "number of tasks running at once", 1: f"peak of {words.listed(pools)}"}.get(len(pools))
     load = f"the {what or f'sum of the peaks of {words.listed(pools)}'} {told('peak')}"
     if before.peak_demand > before.peak:
         load += f", and the most slots wanted at once {told('peak_demand')}"
     misses = f"the number of deadlines missed in a run {told('deadlines_missed')}"
-    moved = f"With {words.counted(np.count_nonzero(shifts), 'task')} moved by up to {words.span(abs(shifts).max())}"
+    moved = (
+        f"With {words.counted(int(np.count_nonzero(shifts)), 'task')} moved by up to {words.span(abs(shifts).max())}"
+    )
     answer = [f"{moved}, {load if goal == 'peak' else misses}."]
     if before.total_wait or after.total_wait:
         answer.append(

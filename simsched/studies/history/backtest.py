@@ -1,0 +1,221 @@
+"""Replays a history's days with its durations, and holds the simulated starts against the real ones."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from simsched.plan import Limits
+from simsched.plan.arrays import Flags, Ints
+from simsched.plan.zones import local_days
+from simsched.results.columns import spans, texts, times
+from simsched.results.history import NEVER
+from simsched.scenario import InputError, Scenario
+from simsched.studies import words
+from simsched.studies.history import pairing
+from simsched.studies.history.causes import Causes
+from simsched.studies.history.pools import RealUse, real_use, with_better_sizes
+from simsched.studies.history.record import Record, Source, account_of, span_of_days
+from simsched.studies.history.replay import Replay
+from simsched.studies.history.script import Script
+from simsched.studies.study import Study, span_of, whole
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Backtest(Study):
+    """`table` has a row for each task and `starts` for each run, the worst first. An error above 0 is a late replay."""
+
+    kind = "backtest"
+
+    pools: pd.DataFrame
+    starts: pd.DataFrame
+    unmatched: pd.DataFrame
+    tolerance: timedelta
+
+
+def backtest(
+    scenario: Scenario,
+    history: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_format: str | None = None,
+    sheet: str | None = None,
+    start: date | str | None = None,
+    days: int | str | None = None,
+    tolerance: str | timedelta = "1m",
+    limits: Limits | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Backtest:
+    """Hold a scenario against a history: files, a DataFrame, or what `read_history` gave.
+
+    `start` and `days` choose some of its days, and a start within `tolerance` of the real one counts as right.
+    The other options are those of `read_history`.
+    """
+    within = span_of(tolerance, "tolerance")
+    record = Record(scenario, history, columns, date_format, sheet, start, days)
+    replay = Replay(_script(record, limits), {})
+    if not len(replay.instance):
+        raise InputError("no start can be compared: the history has only external tasks, or only retries")
+    counts, uses = ~replay.at_edge, real_use(replay, within)
+    best = with_better_sizes(replay, uses, within, progress or (lambda _: None))
+    causes = Causes(best, counts & ~best.at_edge, within)
+    labels = _resized_tasks(replay, best, uses, counts & replay.is_off(within)) | causes.labels()
+    unmatched = record.unmatched()
+    return Backtest(
+        scenario=scenario,
+        runs=1,
+        answer=[
+            *_verdict(replay, counts, within),
+            *_on_pools(replay, best, uses, counts),
+            *causes.sentences(),
+            *account_of(unmatched),
+        ],
+        notes=[*_notes(replay), *record.notes],
+        warnings=[],
+        table=_tasks_table(replay, counts, within, labels),
+        pools=_pools_table(replay, best, uses, counts, within),
+        starts=_starts_table(replay, counts),
+        unmatched=unmatched,
+        tolerance=timedelta(milliseconds=within),
+    )
+
+
+def _script(record: Record, limits: Limits | None) -> Script:
+    day = record.day_of(record.runs)
+    main = pairing.main_days(day)
+    record.leave_out(record.runs.task[~main], "long before or after the other runs; --start chooses the days")
+    plan = pairing.plan_for(record, day[main], limits)
+    runs, first = pairing.in_attempt_order(pairing.with_due_times(record, record.runs.take(main), plan))
+    instance = pairing.instances_for(plan, runs.task[first], runs.due[first])[np.cumsum(first) - 1]
+    paired = instance != pairing.NONE
+    if not paired.any():
+        raise InputError(
+            f"the scenario plans no instance for any run of {span_of_days(day[main])}; check its schedules"
+        )
+    record.leave_out(runs.task[~paired], "no planned instance is left for it")
+    return Script(record, plan, runs.take(paired), instance[paired])
+
+
+def _errors(replay: Replay, rows: Ints, group: Ints, tolerance: int) -> pd.DataFrame:
+    """The figures of each group of runs, the worst first."""
+    error = np.where(replay.started, replay.error, np.nan)[rows]
+    runs = pd.DataFrame({"error": error, "size": np.abs(error), "off": replay.is_off(tolerance)[rows]}).groupby(group)
+    figures = pd.DataFrame({"runs": runs.size(), "off": runs["off"].sum()})
+    low, high = runs["error"].min(), runs["error"].max()
+    lengths = {"mean_error": runs["size"].mean(), "bias": runs["error"].mean(), "worst": high.where(high >= -low, low)}
+    figures = figures.assign(
+        never_started=runs.size() - runs["error"].count(),
+        **{name: spans(whole(column.to_numpy())) for name, column in lengths.items()},
+    )
+    return figures.sort_values(["never_started", "mean_error"], ascending=False, kind="stable")
+
+
+def _tasks_table(replay: Replay, counts: Flags, tolerance: int, labels: dict[int, str]) -> pd.DataFrame:
+    table = _errors(replay, np.flatnonzero(counts), replay.task[counts], tolerance)
+    table.insert(0, "task", texts(replay.script.record.names, table.index.to_numpy()))
+    causes = [labels.get(task) if off else None for task, off in table["off"].items()]  # type: ignore[call-overload]
+    return table.assign(cause=pd.array(causes, dtype="str")).reset_index(drop=True)
+
+
+def _pools_table(replay: Replay, best: Replay, uses: list[RealUse], counts: Flags, tolerance: int) -> pd.DataFrame:
+    rows = [use.rows[counts[use.rows]] for use in uses]
+    pool = np.repeat(np.arange(len(uses)), [len(each) for each in rows])
+    errors = _errors(replay, np.concatenate([pool[:0], *rows]), pool, tolerance)
+    sizes = pd.DataFrame(
+        {
+            "pool": pd.array([use.name for use in uses], dtype="str"),
+            "slots": pd.array([use.slots for use in uses], dtype="Int64"),
+            "real_peak": np.array([use.peak for use in uses], np.int64),
+            "simulated_peak": replay.result.pool_use.peak,
+            "better_slots": pd.array([best.slots.get(use.name) for use in uses], dtype="Int64"),
+        }
+    )
+    table = sizes.loc[errors.index].join(errors)
+    return table.sort_values("better_slots", key=pd.isna, kind="stable", ignore_index=True)
+
+
+def _starts_table(replay: Replay, counts: Flags) -> pd.DataFrame:
+    rows, zone = np.flatnonzero(counts), replay.script.plan.scenario.timezone
+    rows = rows[np.lexsort((-np.abs(replay.error[rows]), replay.started[rows]))]
+    return pd.DataFrame(
+        {
+            "task": texts(replay.script.record.names, replay.task[rows]),
+            "scheduled": times(replay.due[rows], zone),
+            "real_start": times(replay.real[rows], zone),
+            "simulated_start": times(replay.simulated[rows], zone),
+            "error": spans(np.where(replay.started, replay.error, NEVER)[rows]),
+        }
+    )
+
+
+def _resized_tasks(replay: Replay, best: Replay, uses: list[RealUse], off: Flags) -> dict[int, str]:
+    """The cause for tasks whose error goes away with the better sizes."""
+    labels = dict.fromkeys(np.unique(replay.task[off]).tolist(), f"follows from {words.listed(best.slots)}")
+    for use in uses:
+        if use.name in best.slots:
+            labels |= dict.fromkeys(np.unique(replay.task[use.rows]).tolist(), f"the size of {use.name}")
+    return labels if best.slots else {}
+
+
+def _mean_error(replay: Replay, counts: Flags) -> str:
+    return words.span(np.abs(replay.error[counts]).sum() / max((counts & replay.started).sum(), 1))
+
+
+def _verdict(replay: Replay, counts: Flags, tolerance: int) -> Iterator[str]:
+    plan, total = replay.script.plan, int(counts.sum())
+    days = span_of_days(local_days(plan.instances.unshifted[replay.instance[counts]], plan.scenario.timezone))
+    starts = f"{words.counted(total, 'start')} of {days}"
+    if not replay.is_off(0)[counts].any():
+        yield f"The replay matches {'all' if total > 1 else 'the'} {starts} exactly."
+        return
+    right, never = int((~replay.is_off(tolerance))[counts].sum()), int((~replay.started)[counts].sum())
+    yield f"Of {starts}, the replay has {right:,} ({words.percent(right / total)}) within {words.span(tolerance)}."
+    if error := np.abs(replay.error * counts).max():
+        row = np.abs(replay.error * counts).argmax()
+        run = replay.result.history.label(int(replay.instance[row]))
+        worst = f"{run}, which it starts {words.span(error)} too {'late' if replay.error[row] > 0 else 'early'}"
+        yield f"The mean error is {_mean_error(replay, counts)}; the worst is {worst}."
+    if never:
+        yield f"It never starts {words.counted(never, 'run')} that really took place."
+
+
+def _on_pools(replay: Replay, best: Replay, uses: list[RealUse], counts: Flags) -> Iterator[str]:
+    provided = replay.result.trace.slots
+    for use in uses:
+        has = "no limit" if use.slots is None else words.counted(use.slots, "slot")
+        if (size := best.slots.get(use.name)) is not None:
+            wrong = "small" if use.slots is not None and size > use.slots else "large"
+            acts = f"the history never has more than {size} in use" if size == use.peak else f"it acts like {size}"
+            acts = f"the history has {size} in use at once" if wrong == "small" and size == use.peak else acts
+            yield f"The pool {use.name} is probably too {wrong}: it has {has}, and {acts}."
+        elif use.peak > max(np.inf if slots is None else slots for _, slots in provided[use.name]):
+            yield f"The pool {use.name} has {has}, but its tasks really used {use.peak} at once."
+    if best.slots:
+        settings = " ".join(f"--set pools.{name}={size}" for name, size in best.slots.items())
+        yield f"With {settings} the mean error falls to {_mean_error(best, counts & ~best.at_edge)}."
+
+
+def _notes(replay: Replay) -> Iterator[str]:
+    script = replay.script
+    names, planned = script.record.names, pairing.meant_to_run(script.plan)
+    ran = planned & (replay.result.outcomes.attempts[: len(planned)] > 0) & ~script.record.is_workflow[script.task]
+    yield "The replay takes each attempt's length and outcome from the history, so it tests the scenario's rules only."
+    if edge := int(replay.at_edge.sum()):
+        yield f"Set aside {words.counted(edge, 'run')} at the history's edges, where work outside it may have mattered."
+    if (missing := script.task[ran & script.is_missing]).size:
+        tasks = words.listed(
+            names[each] for each in np.argsort(-np.bincount(missing), kind="stable")[: len(set(missing))]
+        )
+        yield f"The history has no run for {words.counted(len(missing), 'instance')} that the replay runs, of {tasks}."
+    if (
+        guessed := np.unique(
+            script.task[ran & ~(script.is_recorded | script.is_missing | script.before | script.after)]
+        )
+    ).size:
+        yield f"The scenario's own durations stand in for {words.listed(names[each] for each in guessed)}."
+    if several := int((script.runs.attempts > 1).sum()):
+        yield f"In {words.counted(several, 'row')} of several attempts, how the time was split between them is a guess."
+    if retried := int(script.lacks_first_try.sum()):
+        yield f"The history lacks the first try of {words.counted(retried, 'run')}, so their starts are not compared."

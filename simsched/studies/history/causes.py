@@ -1,0 +1,143 @@
+"""Why a task's starts differ. Each run is judged from when it was really ready, so it is not blamed for its upstream."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from simsched.engine.states import STATE_NAMES
+from simsched.plan.arrays import Flags, Ints
+from simsched.scenario import DAY, SECOND
+from simsched.studies import words
+from simsched.studies.history.pairing import NONE
+from simsched.studies.history.replay import Replay
+
+NOT_STARTED, GUESSED, BEFORE_DUE, BEFORE_UPSTREAM, NO_QUEUE, WAITS, INHERITED = range(7)
+MOST_TOLD, MOST_LOOKED_AT = 3, 50
+_LABELS = {
+    NOT_STARTED: "never starts in the replay",
+    GUESSED: "waits for {other}, which has no record",
+    BEFORE_DUE: "really starts before it is due",
+    BEFORE_UPSTREAM: "really starts before {other} ends",
+    NO_QUEUE: "queues for longer in the replay",
+    WAITS: "really waits for longer",
+    INHERITED: "follows from {other}",
+}
+
+
+class Causes:
+    """For each task that is off, the cause that accounts for most of its error."""
+
+    def __init__(self, replay: Replay, counts: Flags, tolerance: int) -> None:
+        self._replay, self._counts, self._tolerance = replay, counts, tolerance
+        script = replay.script
+        self._names = script.record.names
+        ready, by = replay.awaited
+        queued = np.where(replay.started, replay.simulated - replay.result.outcomes.ready[replay.instance], 0)
+        self._own = own = replay.real - ready - queued  # how much longer it really waited
+        waits, early = by != NONE, replay.real < ready - tolerance
+        cases = {
+            NOT_STARTED: ~replay.started,
+            BEFORE_DUE: replay.real < replay.due - tolerance,
+            GUESSED: waits
+            & ~script.is_recorded[by]
+            & (replay.result.outcomes.attempts[by] > 0)
+            & (abs(own) > tolerance),
+            BEFORE_UPSTREAM: waits & early,
+            NO_QUEUE: (own < -tolerance) & (queued > 0),
+            WAITS: (own > tolerance) | (~waits & (own > 0)),
+        }
+        kind = np.select(list(cases.values()), list(cases), INHERITED)
+        named = waits & np.isin(kind, (GUESSED, BEFORE_UPSTREAM, INHERITED))
+        weight = np.where(kind == NOT_STARTED, DAY, np.abs(np.where(kind == INHERITED, replay.error, own)))
+        runs = pd.DataFrame({"task": replay.task, "kind": kind, "other": np.where(named, script.task[by], NONE)})
+        self._runs = runs.assign(weight=weight)[counts & replay.is_off(tolerance)]
+        totals = self._runs.groupby(["task", "kind", "other"], as_index=False)["weight"].sum()
+        self._main = totals.sort_values("weight", ascending=False, kind="stable").drop_duplicates("task")
+
+    def labels(self) -> dict[int, str]:
+        """By task."""
+        return {
+            task: _LABELS[kind].format(other="its upstream" if other == NONE else self._names[other])
+            for task, kind, other, _ in self._main.to_numpy().tolist()
+        }
+
+    def sentences(self) -> Iterator[str]:
+        """The weightiest causes, leaving out those that only follow from others."""
+        own = self._main[self._main["kind"] != INHERITED]
+        own = own[~((own["kind"] == NOT_STARTED) & own["kind"].duplicated())]
+        own = own[own["weight"] >= own["weight"].max() / 20]
+        if (lag := self._usual_lag()) and (own.empty or lag > self._tolerance):
+            yield (
+                f"Most runs really start about {words.span(lag)} after nothing holds them back any more, and that adds "
+                "up along dependencies: the scheduler takes time to start a job, which the scenario leaves out."
+            )
+        for task, kind, other, _ in own.head(MOST_TOLD).to_numpy().tolist():
+            runs = self._runs
+            rows = runs.index[(runs["task"] == task) & (runs["kind"] == kind) & (runs["other"] == other)].to_numpy()
+            if kind != WAITS or np.median(self._own[rows]) > 2 * lag:
+                yield self._told(task, kind, other, rows)
+
+    def _usual_lag(self) -> int:
+        own = self._own[self._counts & self._replay.started]
+        spread_out = len(np.unique(self._replay.task)) > 2 and len(self._runs) and np.quantile(own, 0.25) >= SECOND
+        return int(np.median(own)) if spread_out else 0
+
+    def _told(self, task: int, kind: int, other: int, rows: Ints) -> str:
+        replay, name = self._replay, self._names[task]
+        often = f"in {len(rows):,} of {words.counted((self._counts & (replay.task == task)).sum(), 'run')}"
+        by = words.span(np.median(self._own[rows]))
+        if kind == NOT_STARTED:
+            instance = int(replay.instance[rows[0]])
+            status = STATE_NAMES[replay.result.history.status[instance]]
+            why = {"blocked": replay.result.blockage.reason, "planned": lambda _: "its workflow never starts"}
+            reason = why[status](instance) if status in why else f"it ends {status}"
+            return f"{name} really ran, but {often} the replay never starts it: {reason}."
+        if kind == BEFORE_DUE:
+            early = words.span(np.median((replay.due - replay.real)[rows]))
+            return f"{name} really starts about {early} before it is due, {often}: check its schedule and time zone."
+        if kind == GUESSED:
+            return (
+                f"{name} is off by about {by} {often}, after waiting for a run of {self._names[other]} that is not in "
+                "the history: the duration assumed for that is the likely cause."
+            )
+        if kind == BEFORE_UPSTREAM:
+            return f"{name} really starts before {self._names[other]} ends, {often}: it may not depend on that run."
+        if kind == NO_QUEUE:
+            return (
+                f"{name} queues about {by} longer in the replay than it really did, {often}: check its pool, "
+                "priority, syncs and `max_parallel`."
+            )
+        return f"{name} really waits about {by} longer, {often}{self._on_waiting(task, rows)}"
+
+    def _on_waiting(self, task: int, rows: Ints) -> str:
+        delays = (self._replay.real - self._replay.due)[rows]
+        if len(rows) > 1 and np.ptp(np.quantile(delays, [0.2, 0.8])) <= self._tolerance:
+            return f", starting {words.span(np.median(delays))} after it is due: check its schedule and time zone."
+        if len(rows) > 2 and (leader := self._ends_just_before(task, rows[:MOST_LOOKED_AT])) is not None:
+            return f", and starts just after {self._names[leader]} ends: a dependency or a shared pool may be missing."
+        return ": a dependency, a pool or other work that the scenario lacks may hold it back."
+
+    def _ends_just_before(self, task: int, rows: Ints) -> int | None:
+        """The task that nearly always does, unless it runs so often that it would by chance."""
+        ends, tasks = self._ends
+        starts, runs = self._replay.real[rows], np.bincount(tasks)
+        firsts, lasts = np.searchsorted(ends, starts - self._tolerance), np.searchsorted(ends, starts, "right")
+        seen = Counter(
+            each
+            for first, last in zip(firsts, lasts, strict=True)
+            for each in dict.fromkeys(tasks[first:last].tolist())
+        )
+        rare = runs * self._tolerance <= np.ptp(ends) / 5
+        leaders = (
+            each for each, count in seen.most_common() if count >= 0.8 * len(rows) and rare[each] and each != task
+        )
+        return next(leaders, None)
+
+    @cached_property
+    def _ends(self) -> tuple[Ints, Ints]:
+        runs = self._replay.script.runs
+        order = np.argsort(runs.end)
+        return runs.end[order], runs.task[order]

@@ -1,0 +1,182 @@
+"""Durations, failure rates and a daily scale, from a history."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simsched.plan import Limits
+from simsched.plan.arrays import Floats, Ints, starts_of
+from simsched.plan.zones import date_of
+from simsched.results.columns import spans
+from simsched.results.history import NEVER
+from simsched.scenario import Scenario
+from simsched.studies import words
+from simsched.studies.history import writing
+from simsched.studies.history.evidence import failures_of, lengths_of
+from simsched.studies.history.forms import FEWEST_FOR_A_CURVE, Form, duration_form, scale_form
+from simsched.studies.history.nights import FEWEST_DAYS
+from simsched.studies.history.pairing import in_attempt_order, main_days, plan_for, with_due_times
+from simsched.studies.history.record import Record, Runs, Source, account_of, span_of_days
+from simsched.studies.history.scales import Unscaled, unscale
+from simsched.studies.study import Study, whole
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Study):
+    """`table` has a row for each fitted task, and `data` the keys that are laid over the scenario."""
+
+    kind = "fit"
+
+    days: pd.DataFrame
+    unmatched: pd.DataFrame
+    data: dict[str, Any]
+
+    @cached_property
+    def fitted(self) -> Scenario:
+        """The scenario with what was fitted, ready to simulate."""
+        return writing.with_keys(self.scenario, self.data)
+
+    def write(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write a file that extends the scenario. Only `force` replaces a file, and never one of the scenario's."""
+        writing.write_fitted(self.scenario, self.data, path, force)
+
+
+def fit(
+    scenario: Scenario,
+    history: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_format: str | None = None,
+    sheet: str | None = None,
+    start: date | str | None = None,
+    days: int | str | None = None,
+    limits: Limits | None = None,
+) -> Fit:
+    """Take each task's duration and failure rate from a history: files, a DataFrame, or what `read_history` gave.
+
+    `start` and `days` choose some of its days. The other options are those of `read_history`.
+    """
+    record = Record(scenario, history, columns, date_format, sheet, start, days)
+    runs, first = in_attempt_order(_dated(record, limits))
+    lengths, (tried, failed) = lengths_of(record, runs), failures_of(record, runs, first)
+    task, day = runs.task[lengths.rows], record.day_of(runs)[lengths.rows]
+    own = unscale(record, task, day, lengths.values)
+    known = ~np.isnan(own.lengths)
+    counts = np.bincount(task[known], minlength=len(record.tasks))
+    bounds, values = starts_of(counts), own.lengths[known]
+    forms = {each: duration_form(values[bounds[each] : bounds[each + 1]]) for each in np.flatnonzero(counts).tolist()}
+    rates = {each: failed[each] / tried[each] for each in forms if record.has_statuses and tried[each]}
+    _leave_out_unfitted(record, runs, counts)
+
+    table = _tasks_table(record, forms, task[known], lengths.values[known], tried, failed)
+    scale = None if own.factors is None else scale_form(own.factors).written
+    covered, unmatched = span_of_days(record.day_of(runs)), record.unmatched()
+    fitted = f"{len(forms):,} of {words.counted((~record.is_workflow).sum(), 'task')}"
+    headline = f"Fitted {fitted} to {words.counted(known.sum(), 'run')} of {covered}."
+    return Fit(
+        scenario=scenario,
+        runs=1,
+        answer=[headline, *_on_failures(record, table), _on_nights(own, day), *account_of(unmatched)],
+        notes=[*_notes(record, table, own, lengths.cut_short), *record.notes],
+        warnings=[],
+        table=table,
+        ok=bool(forms),
+        days=_days_table(own, record, task, day),
+        unmatched=unmatched,
+        data={"description": headline} | writing.keys_for(record, forms, rates, scale, own.nights),
+    )
+
+
+def _dated(record: Record, limits: Limits | None) -> Runs:
+    """A night that crosses midnight is one day, so runs with no scheduled time are given their instances'."""
+    runs = record.runs
+    if (runs.due != NEVER).all():
+        return runs
+    day = record.day_of(runs)
+    return with_due_times(record, runs, plan_for(record, day[main_days(day)], limits))
+
+
+def _leave_out_unfitted(record: Record, runs: Runs, counts: Ints) -> None:
+    has_steps = {name.rpartition("/")[0] for name, count in zip(record.names, counts, strict=True) if count}
+    bare = record.is_workflow & [name not in has_steps for name in record.names]
+    record.leave_out(runs.task[bare[runs.task]], "a workflow takes as long as its steps, which have no runs")
+    record.leave_out(runs.task[(~record.is_workflow & (counts == 0))[runs.task]], "none of its runs takes any time")
+
+
+def _tasks_table(
+    record: Record, forms: dict[int, Form], task: Ints, recorded: Floats, tried: Ints, failed: Ints
+) -> pd.DataFrame:
+    rows, by_task = list(forms), pd.Series(recorded).groupby(task)
+    attempts = tried[rows] * record.has_statuses
+    return pd.DataFrame(
+        {
+            "task": pd.array([record.names[each] for each in rows], dtype="str"),
+            "runs": by_task.size().to_numpy(),
+            "form": pd.array([form.name for form in forms.values()], dtype="str"),
+            **{
+                name: spans(whole(by_task.quantile(share).to_numpy()))
+                for name, share in {"p50": 0.5, "p95": 0.95, "max": 1.0}.items()
+            },
+            "attempts": attempts,
+            "failures": failed[rows] * record.has_statuses,
+            "failure_rate": failed[rows] / np.where(attempts > 0, attempts, np.nan),
+        }
+    )
+
+
+def _days_table(own: Unscaled, record: Record, task: Ints, day: Ints) -> pd.DataFrame:
+    """How slow each day was, if days differ."""
+    rows = (own.lengths > 0) & ~record.is_external[task]
+    shared = own.nights.shared if own.nights else np.zeros(rows.sum())
+    follows = own.nights.follows[task[rows]] if own.nights else np.ones(rows.sum(), np.bool_)
+    by_day = pd.Series(shared[follows]).groupby(day[rows][follows]).agg(["size", "first"])
+    dates = pd.array([str(date_of(each)) for each in by_day.index], dtype="str")
+    return pd.DataFrame({"day": dates, "runs": by_day["size"].to_numpy(), "scale": np.exp(by_day["first"].to_numpy())})
+
+
+def _on_failures(record: Record, table: pd.DataFrame) -> Iterator[str]:
+    attempts, failures = int(table["attempts"].sum()), int(table["failures"].sum())
+    if not record.has_statuses:
+        yield "The history does not say how runs ended, so failure rates stay as they were."
+    elif attempts:
+        tasks = f", in {words.counted((table['failures'] > 0).sum(), 'task')}" if failures else ""
+        yield f"{f'{failures:,}' if failures else 'None'} of {words.counted(attempts, 'attempt')} failed{tasks}."
+
+
+def _on_nights(own: Unscaled, day: Ints) -> str:
+    if own.nights is None:
+        if len(np.unique(day)) < FEWEST_DAYS:
+            return f"It takes {FEWEST_DAYS} days or more to see whether whole days run slow together."
+        kept = "; the scenario's own daily scale stays" if own.known_variance else ""
+        return f"Tasks are not slow on the same days more than chance would have it, so no daily scale is added{kept}."
+    slow = words.percent(round(float(np.exp(np.quantile(own.nights.effects, 0.95))) - 1, 3))
+    days = words.counted(len(own.nights.effects), "day")
+    verdict = "That is a daily scale in `changes`, and is taken out of each task's own spread."
+    if own.factors is None:
+        verdict = "The scenario's own daily scale covers that, so none is added."
+        if own.known_variance > 2 * own.nights.variance:
+            verdict = "The scenario's own daily scale is wider than that; remove it and fit again."
+    return f"Whole days run slow together: one in twenty by {slow} or more, judging by {days}. {verdict}"
+
+
+def _notes(record: Record, table: pd.DataFrame, own: Unscaled, cut_short: int) -> Iterator[str]:
+    yield "A fit describes the recorded days; `backtest` shows whether the scenario's rules match them."
+    if thin := table["task"][table["runs"] < FEWEST_FOR_A_CURVE].tolist():
+        yield f"Fewer than {FEWEST_FOR_A_CURVE} runs say little about the tail of {words.listed(thin)}."
+    if cut_short:
+        yield f"Counted {words.counted(cut_short, 'long run')} that ended killed as a little longer than recorded."
+    if scaled := int(own.already_scaled.sum()):
+        yield f"The scenario's `changes` scale {words.counted(scaled, 'task')}; the durations written allow for that."
+    fitted, failing = set(table["task"]), set(table["task"][table["failures"] > 0])
+    tasks = zip(record.names, record.tasks, strict=True)
+    if stuck := [name for name, task in tasks if name in failing and not task.retries and task.repair_after is None]:
+        yield f"With no `retries` or `repair_after`, a failure of {words.listed(stuck)} blocks what waits for it."
+    entries = (entry for each in record.scenario.schedule_objects.values() for entry in each.entries)
+    if kept := {each.task: 0 for each in entries if each.task in fitted and "duration" in each.overrides}:
+        yield f"Entries of Schedule objects keep their own durations for {words.listed(kept)}."

@@ -1,0 +1,163 @@
+"""Which planned instance each recorded run is an attempt of."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.plan import Limits, Plan, make_plan
+from simsched.plan.arrays import Flags, Ints, begins_group
+from simsched.plan.instances import RUN
+from simsched.plan.zones import date_of, day_number
+from simsched.results.history import NEVER
+from simsched.scenario import DAY, HOUR, MINUTE
+from simsched.studies.history.record import Record, Runs
+
+NONE = -1
+LONGEST_GAP = 100  # days with no run; what lies beyond is a stray date or another export
+LONGEST_DELAY = 3 * DAY  # a run with no scheduled time is not taken for an instance due longer ago
+_TIME_BITS = 43  # enough for any instant that a history can hold
+
+
+def main_days(day: Ints) -> Flags:
+    """The rows of the unbroken stretch of days that has the most."""
+    days = np.unique(day)
+    stretch = np.searchsorted(days[1:][np.diff(days) > LONGEST_GAP], day, side="right")
+    return stretch == np.bincount(stretch).argmax()
+
+
+def plan_for(record: Record, day: Ints, limits: Limits | None) -> Plan:
+    """If the days begin within the scenario's own, it keeps its start, from which periods and intervals count."""
+    scenario, first, last = record.scenario, int(day.min()), int(day.max())
+    if 0 <= first - day_number(scenario.start) < scenario.days:
+        first = day_number(scenario.start)
+    return make_plan(replace(scenario, start=date_of(first), days=last - first + 1, expect=()), limits)
+
+
+def heads_of(plan: Plan) -> Ints:
+    """For each instance, itself or the top-level workflow that it is a step of."""
+    distance: list[int] = []
+    for number, job in enumerate(plan.jobs):
+        distance.append(job.workflow and job.workflow + distance[number - job.workflow])
+    return np.arange(len(plan)) - np.array(distance, np.int64)[plan.instances.job]
+
+
+def tasks_of(plan: Plan) -> Ints:
+    return np.array([job.order for job in plan.jobs], np.int64)[plan.instances.job]
+
+
+def meant_to_run(plan: Plan) -> Flags:
+    fate = plan.instances.fate
+    return (fate == RUN) & (fate[heads_of(plan)] == RUN)
+
+
+class _Index(NamedTuple):
+    """Some instances, by task and then by time."""
+
+    instance: Ints
+    task: Ints
+    time: Ints
+
+    @classmethod
+    def of(cls, plan: Plan, time: Ints, chosen: Flags) -> "_Index":
+        instance, task = np.flatnonzero(chosen), tasks_of(plan)
+        instance = instance[np.lexsort((time[instance], task[instance]))]
+        # A last row of no task, so that a search may fall off either end.
+        return cls(*(np.append(column, NONE) for column in (instance, task[instance], time[instance])))
+
+    def first_from(self, task: Ints, time: Ints) -> Ints:
+        return np.searchsorted((self.task[:-1] << _TIME_BITS) + self.time[:-1], (task << _TIME_BITS) + time)
+
+    def distance(self, row: Ints, task: Ints, time: Ints) -> np.ndarray:
+        return np.where(self.task[row] == task, np.abs(self.time[row] - time), np.inf)
+
+
+def in_attempt_order(runs: Runs) -> tuple[Runs, Flags]:
+    """Sorted, with the rows that begin an instance marked: the others follow a bad end of the same due time."""
+    runs = runs.take(np.lexsort((runs.end, runs.start, runs.due, runs.task)))
+    follows = np.roll(runs.ended_badly & (runs.attempts == 1), 1) & (runs.start >= np.roll(runs.end, 1))
+    return runs, begins_group(runs.task, runs.due) | ~follows | (runs.due == NEVER)
+
+
+def instances_for(plan: Plan, task: Ints, due: Ints) -> Ints:
+    """The instance due then, before or after its `shift`; else the nearest, if it is free. Sorted by task and due."""
+    found, taken = np.full(len(task), NONE), np.zeros(len(plan) + 1, np.bool_)
+    for time in (plan.instances.scheduled, plan.instances.unshifted):
+        rows = np.flatnonzero((found == NONE) & (due != NEVER))
+        index, first = _Index.of(plan, time, ~taken[:-1]), begins_group(task[rows], due[rows])
+        repeat = np.arange(len(rows)) - np.flatnonzero(first)[np.cumsum(first) - 1]  # two timetables may coincide
+        row = np.minimum(index.first_from(task[rows], due[rows]) + repeat, len(index.task) - 1)
+        found[rows] = np.where(index.distance(row, task[rows], due[rows]) == 0, index.instance[row], NONE)
+        taken[found] = True
+
+    rows = np.flatnonzero((found == NONE) & (due != NEVER))
+    index = _Index.of(plan, plan.instances.scheduled, meant_to_run(plan))
+    after = index.first_from(task[rows], due[rows])
+    to_earlier, to_later = (index.distance(row, task[rows], due[rows]) for row in (after - 1, after))
+    nearest, distance = index.instance[after - (to_earlier <= to_later)], np.minimum(to_earlier, to_later)
+    near = np.flatnonzero((distance <= DAY / 2) & ~taken[nearest])
+    near = near[np.lexsort((distance[near], nearest[near]))]
+    near = near[begins_group(nearest[near])]
+    found[rows[near]] = nearest[near]
+    return found
+
+
+def with_due_times(record: Record, runs: Runs, plan: Plan) -> Runs:
+    """Give the runs of each task that has no scheduled times those of its planned instances, in order."""
+    runs = runs.take(np.lexsort((runs.end, runs.start, runs.task)))
+    undated = np.bincount(runs.task[runs.due != NEVER], minlength=len(record.tasks)) == 0
+    rows = np.flatnonzero(undated[runs.task])
+    if not len(rows):
+        return runs
+    own, index = runs.take(rows), _Index.of(plan, plan.instances.scheduled, meant_to_run(plan))
+    latest = _latest_due(index, own)
+    first = ~_are_retries(record, own, latest)
+    row = latest[first]
+    known = index.distance(row, own.task[first], own.start[first]) <= LONGEST_DELAY
+    row[known] = _spread_back(row[known], index, int(own.start.min()) - DAY // 2)
+    due = runs.due.copy()
+    due[rows] = np.where(known & (row != NONE), index.time[row], NEVER)[np.cumsum(first) - 1]
+    return runs._replace(due=due)
+
+
+def _latest_due(index: _Index, runs: Runs) -> Ints:
+    """The last instance due by each start; or the next, if it is a moment off or the task is mostly a little early."""
+    after = index.first_from(runs.task, runs.start + 1)
+    early = index.distance(after, runs.task, runs.start)
+    gap = np.minimum(early + index.distance(after - 1, runs.task, runs.start), DAY)
+    a_little = early <= np.minimum(gap / 8, 2 * HOUR)
+    mostly = np.bincount(runs.task, a_little) > np.bincount(runs.task) / 2
+    takes_next = (early <= np.minimum(gap / 100, MINUTE)) | (a_little & mostly[runs.task])
+    return after - 1 + takes_next
+
+
+def _are_retries(record: Record, runs: Runs, latest: Ints) -> Flags:
+    pause = runs.start - np.roll(runs.end, 1)
+    follows = ~begins_group(runs.task) & np.roll(runs.ended_badly & (runs.attempts == 1), 1) & (pause >= 0)
+    delay = np.array([task.retry_delay if task.retries else np.inf for task in record.tasks])[runs.task]
+    looks_like_one = (latest == np.roll(latest, 1)) | (np.abs(pause - delay) <= MINUTE)
+    return follows & np.where(runs.attempt > 0, runs.attempt > np.roll(runs.attempt, 1), looks_like_one)
+
+
+def _spread_back(latest: Ints, index: _Index, earliest: int) -> Ints:
+    """Where runs claim the same instance, the earlier ones are a backlog: they move back to instances with no run.
+
+    If there is none within a day and a half, the later run is an extra one and gets NONE.
+    """
+    if begins_group(latest).all():
+        return latest
+    task, time = index.task.tolist(), index.time.tolist()
+    blocks: list[list[int]] = []  # the first and last of unbroken rows that are taken
+    extra = np.zeros(len(latest), np.bool_)
+    for run, row in enumerate(latest.tolist()):
+        if not blocks or blocks[-1][1] < row:
+            blocks.append([row, row])
+        elif task[free := blocks[-1][0] - 1] == task[row] and time[free] >= max(time[row] - DAY * 1.5, earliest):
+            blocks[-1][0] = free
+        else:
+            extra[run] = True
+        if len(blocks) > 1 and blocks[-2][1] + 1 == blocks[-1][0]:
+            blocks[-1][0] = blocks.pop(-2)[0]
+    spread = np.full(len(latest), NONE)
+    spread[~extra] = [row for first, last in blocks for row in range(first, last + 1)]
+    return spread

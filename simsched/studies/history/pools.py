@@ -1,0 +1,94 @@
+"""How full each pool really was, and whether another size would explain the history better."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from simsched.plan.arrays import Flags, Ints, begins_group, ranges, starts_of
+from simsched.plan.windows import NO_WINDOW, window_changes
+from simsched.studies.history.replay import Replay
+from simsched.studies.history.script import Script
+
+MOST_REPLAYS = 6
+WORTH_SAYING = 0.25  # another size must take this share off the error of the pool's own tasks
+
+
+class RealUse(NamedTuple):
+    """A pool in the history."""
+
+    name: str
+    slots: int | None  # the scenario's
+    rows: Ints  # of a replay: the runs that used it
+    peak: int
+    sizes: list[int]  # to try: the most in use outside its windows, and how many were when waiting runs started
+
+
+def real_use(replay: Replay, tolerance: int) -> list[RealUse]:
+    script, waited = replay.script, replay.real - replay.awaited[0] > tolerance
+    runs, pools = script.runs, script.plan.scenario.pools
+    # A row that spans several attempts held no slot between them, so it cannot prove that the pool was so full.
+    held = np.flatnonzero((runs.attempts == 1) & (runs.end > runs.start))
+    uses = []
+    for name, (holders, slots), (rows, _) in zip(
+        pools, _by_pool(script, script.instance[held]), _by_pool(script, replay.instance), strict=True
+    ):
+        time = np.concatenate([runs.start[held[holders]], runs.end[held[holders]]])
+        order = np.argsort(time)
+        settled = np.roll(begins_group(time[order]), -1)
+        time, level = time[order][settled], np.cumsum(np.concatenate([slots, -slots])[order])[settled]
+        starts = replay.real[rows[waited[rows]]]
+        full = np.append(level, 0)[np.searchsorted(time, starts[_outside_windows(script, name, starts)], "right") - 1]
+        sizes = [level[_outside_windows(script, name, time)].max(initial=0), np.bincount(full, minlength=1).argmax()]
+        to_try = [int(size) for size in dict.fromkeys(sizes) if size >= slots.max(initial=1)]
+        uses.append(RealUse(name, pools[name].slots, rows, int(level.max(initial=0)), to_try))
+    return uses
+
+
+def _by_pool(script: Script, instances: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For each pool, which of some instances need it, and how many slots."""
+    plan = script.plan
+    place = {name: number for number, name in enumerate(plan.scenario.pools)}
+    demands = [(place[name], slots) for job in plan.jobs for name, slots in job.task.pool.items()]
+    pool, slots = np.array(demands, np.int64).reshape(-1, 2).T
+    counts, job = np.array([len(job.task.pool) for job in plan.jobs]), plan.instances.job[instances]
+    demand, row = ranges(starts_of(counts)[job], counts[job]), np.repeat(np.arange(len(job)), counts[job])
+    order, bounds = np.argsort(pool[demand], kind="stable"), starts_of(np.bincount(pool[demand], minlength=len(place)))
+    for number in place.values():
+        own = order[bounds[number] : bounds[number + 1]]
+        yield row[own], slots[demand[own]]
+
+
+def _outside_windows(script: Script, name: str, times: Ints) -> Flags:
+    plan, pool = script.plan, script.plan.scenario.pools[name]
+    if not pool.windows:
+        return np.ones(len(times), np.bool_)
+    days = plan.simulated.first_day, plan.simulated.last_day + 1
+    instants, windows = window_changes(pool, plan.scenario.timezone, plan.calendars, *days)
+    return windows[np.searchsorted(instants, times, "right") - 1] == NO_WINDOW
+
+
+def with_better_sizes(replay: Replay, uses: list[RealUse], tolerance: int, tried: Callable[[float], object]) -> Replay:
+    """Replay with the sizes that the history suggests, the pool with most error first, and keep those that help."""
+    counts, best, replays = ~replay.at_edge, replay, 0
+
+    def error(of: Replay, rows: Ints | slice) -> int:
+        return int(np.abs(of.error[rows][counts[rows]]).sum())
+
+    def suspicion(use: RealUse) -> tuple[bool, int]:
+        """A pool that really held more than its size is wrong for certain."""
+        return use.slots is not None and use.peak > use.slots, error(replay, use.rows)
+
+    for use in sorted(uses, key=suspicion, reverse=True):
+        number = list(replay.script.plan.scenario.pools).index(use.name)
+        for size in use.sizes:
+            is_larger = use.slots is not None and size > use.slots
+            matters = size != use.slots and (is_larger or size < best.result.pool_use.peak[number])
+            if not matters or replays == MOST_REPLAYS or not (best.is_off(tolerance) & counts)[use.rows].any():
+                continue
+            other, replays = Replay(replay.script, {**best.slots, use.name: size}), replays + 1
+            tried(replays / MOST_REPLAYS)
+            gain = error(best, slice(None)) - error(other, slice(None))
+            if gain >= max(WORTH_SAYING * error(best, use.rows), 1) and other.started.sum() >= best.started.sum():
+                best = other
+    return best

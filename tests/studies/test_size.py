@@ -1,0 +1,113 @@
+import random
+
+import pytest
+
+from simsched import InputError, simulate
+from simsched.api.studies import size
+
+
+def bad_days(scenario, slots, replication=0):
+    timing = simulate(scenario.changed(pools={"p": slots}), replication=replication).timing
+    return timing[timing["deadline_status"].isin(["late", "unfinished"])]["scheduled"].dt.date.nunique()
+
+
+def random_estate(scenario, seed, duration=lambda minutes: f"{minutes}m", **keys):
+    chance, tasks = random.Random(seed), {}
+    deadline = f"{chance.randint(14, 30)}m"
+    for number in range(9):
+        tasks[f"t{number}"] = {
+            "duration": duration(chance.randint(1, 9)),
+            "priority": chance.randint(0, 9),
+            "pool": {"p": chance.choice([1, 1, 2])},
+            "depends_on": [name for name in tasks if chance.random() < 0.15],
+            "deadline": deadline,
+        }
+    return scenario(tasks, pools={"p": 2}, padding_days=0, **keys)
+
+
+def test_graham_needs_three_fails_on_four_and_is_safe_from_five(graham):
+    study = size(graham, "processors")
+    assert study.table.loc[0, ["slots", "safe_from", "slot_hours_provided"]].tolist() == [3, 5, 72]
+    assert study.tried["last_end"].dt.minute.tolist() == [34, 17, 12, 15, 12, 12]
+    assert "fails again at 4" in str(study)
+    assert "Sizes tried for processors: 1 to 6." in study.notes
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_it_agrees_with_an_exhaustive_scan(scenario, seed):
+    estate = random_estate(scenario, seed)
+    holds = {slots: not bad_days(estate, slots) for slots in range(2, 15)}
+    fewest = next((slots for slots in holds if holds[slots]), None)
+    safe = next((slots for slots in holds if all(holds[more] for more in range(slots, 15))), None)
+    study = size(estate, "p")
+    assert (study.slots, study.safe_from, study.ok) == ({"p": fewest}, {"p": safe}, fewest is not None)
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_with_random_durations_it_agrees_with_a_scan_of_the_same_draws(scenario, seed):
+    estate = random_estate(scenario, seed, lambda minutes: {"min": "1m", "max": f"{minutes + 2}m"}, days=10)
+    fewest = next(slots for slots in range(2, 15) if sum(bad_days(estate, slots, run) for run in range(4)) <= 4)
+    study = size(estate, "p", runs=4, confidence=0.9)
+    assert study.slots == {"p": fewest}
+    assert "4 runs cannot prove 90%; that takes 35 or more." in study.answer
+
+
+def test_a_size_that_cannot_pass_is_given_up_early(scenario):
+    task = {"duration": {"min": "6m", "max": "9m"}, "pool": "p", "deadline": "10m"}
+    study = size(scenario({"a": task, "b": task}, pools={"p": 1}, padding_days=0), "p")
+    assert study.tried[["slots", "holds", "runs"]].to_numpy().tolist() == [
+        [1, False, 11],
+        [2, True, 200],
+        [3, True, 200],
+    ]
+
+
+def test_when_no_size_will_do_it_names_the_chain(graham):
+    study = size(graham.changed({"defaults.deadline": "11m"}), "processors")
+    assert (study.ok, study.slots) == (False, {"processors": None})
+    assert study.answer[1].endswith(
+        "ends 1m late, since this chain, which begins at 00:00, is too long: T1 (3m) -> T9 (9m)."
+    )
+
+
+def test_when_failures_are_the_obstacle_it_says_so(scenario):
+    tasks = {
+        "a": {"duration": "1m", "failure_rate": 0.5, "pool": "p"},
+        "b": {"depends_on": "a", "duration": "1m", "deadline": "1h"},
+    }
+    told = str(size(scenario(tasks, pools={"p": 1}), "p", runs=20))
+    assert "never ends: blocked by a" in told
+    assert "Failures cause 100%" in told
+
+
+@pytest.mark.parametrize(("max_wait", "slots"), [("0s", 60), ("2m", 20), ("59m", 1)])
+def test_max_wait_stands_in_for_deadlines(sixty, max_wait, slots):
+    assert size(sixty, "p", max_wait=max_wait).slots == {"p": slots}
+
+
+def test_of_several_pools_the_first_gets_fewest(scenario):
+    tasks = {f"a{n}": {"duration": "10m", "pool": "a"} for n in range(4)}
+    tasks |= {f"b{n}": {"duration": "10m", "pool": "b", "depends_on": list(tasks), "deadline": "50m"} for n in range(4)}
+    estate = scenario(tasks, pools={"a": 9, "b": 9})
+    assert size(estate, ["a", "b"]).slots == {"a": 1, "b": 4}
+    assert size(estate, ["b", "a"]).slots == {"b": 1, "a": 4}
+
+
+def test_slots_that_an_event_takes_away_are_made_up_for(scenario):
+    events = [{"at": "00:00", "do": "resize", "pool": "p", "by": -5, "for": "2h"}]
+    estate = scenario({"a": {"duration": "1m", "pool": "p", "deadline": "5m"}}, pools={"p": 1}, events=events)
+    assert size(estate, "p").slots == {"p": 6}
+
+
+@pytest.mark.parametrize(
+    ("pool", "options", "message"),
+    [
+        ("q", {}, "no pool 'q'"),
+        ("p", {}, "--max-wait"),
+        ("p", {"max_wait": "90"}, "max_wait"),
+        ("p", {"confidence": 95}, "0.95"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_is_refused(sixty, pool, options, message):
+    with pytest.raises(InputError, match=message):
+        size(sixty, pool, **options)
