@@ -62,7 +62,7 @@ class Syncs(Listener):
         """Queue for the syncs that an instance does not hold yet, and then for slots."""
         if instance not in self._to_take:
             uses, kept = self._roster.job(instance).task.syncs, self._taken.get(instance)
-            self._to_take[instance] = [use for use in uses[::-1] if not kept or use not in kept]
+            self._to_take[instance] = list(reversed([use for use in uses if use not in kept] if kept else uses))
         if self._to_take[instance]:
             self._tickets[instance] = place
             self._mark_waiting(instance, cause, by)

@@ -8,13 +8,14 @@ import numpy as np
 from simsched.plan.arrays import Ints
 from simsched.plan.horizon import Span
 from simsched.plan.zones import day_number, day_of, instant_at, resolve, to_instants
-from simsched.scenario import DAY, Entry, Scenario, ScheduleObject
+from simsched.scenario import DAY, Entry, Scenario
 
 
 class Periods(NamedTuple):
     """The periods that follow one activation, numbered from 0. With none, the numbers also run below 0."""
 
-    definition: ScheduleObject
+    days: int
+    turnaround: int
     zone: ZoneInfo
     first_day: int  # day 0 of period 0
     activated: int | None
@@ -23,7 +24,7 @@ class Periods(NamedTuple):
     def of(cls, scenario: Scenario, name: str) -> Self:
         definition = scenario.schedule_objects[name]
         zone = definition.timezone or scenario.timezone
-        endless = cls(definition, zone, day_number(scenario.start), None)
+        endless = cls(definition.period_days, definition.turnaround, zone, day_number(scenario.start), None)
         if definition.activated is None:
             return endless
         return endless.afresh(resolve(definition.activated, scenario.start, zone, gap="change"))
@@ -32,23 +33,23 @@ class Periods(NamedTuple):
         return self._replace(first_day=day_of(activated, self.zone), activated=activated)
 
     def day_zero(self, number: int) -> int:
-        return self.first_day + number * self.definition.period_days
+        return self.first_day + number * self.days
 
     def start(self, number: int) -> int:
         if number == 0 and self.activated is not None:
             return self.activated
-        return self.time(number, 0, self.definition.turnaround)
+        return self.time(number, 0, self.turnaround)
 
     def time(self, number: int, day: int, clock: int) -> int:
         return instant_at(self.day_zero(number) + day, clock, self.zone, gap="change")
 
     def number_on(self, day: int) -> int:
         """The last period whose day 0 is not after that day."""
-        return (day - self.first_day) // self.definition.period_days
+        return (day - self.first_day) // self.days
 
     def carried(self, entry: Entry, shift: int) -> int:
         """How many periods on a `shift` takes an entry, which is moved and not lost. One outside its own stays put."""
-        length, into_period = self.definition.period_days * DAY, entry.day * DAY + entry.at - self.definition.turnaround
+        length, into_period = self.days * DAY, entry.day * DAY + entry.at - self.turnaround
         return (into_period + shift) // length if 0 <= into_period < length else 0
 
     def number_at(self, instant: int) -> int:
@@ -57,13 +58,11 @@ class Periods(NamedTuple):
         number -= self.start(number) > instant
         return number if self.activated is None else max(number, 0)
 
-    def firings(self, entry: Entry, span: Span) -> tuple[Ints, Ints]:
+    def firings(self, day: int, at: int, span: Span) -> tuple[Ints, Ints]:
         """An entry's instants within a span, and their dates."""
         dates = np.arange(span.first_day - 2, span.last_day + 3)  # zones may be more than a day apart
-        since_first = dates - entry.day - self.first_day
-        dates = dates[
-            (since_first % self.definition.period_days == 0) & ((since_first >= 0) | (self.activated is None))
-        ]
-        times = to_instants(dates * DAY + entry.at, self.zone, gap="change", fold="first")
+        since_first = dates - day - self.first_day
+        dates = dates[(since_first % self.days == 0) & ((since_first >= 0) | (self.activated is None))]
+        times = to_instants(dates * DAY + at, self.zone, gap="change", fold="first")
         inside = span.holds(times)
         return times[inside], dates[inside]

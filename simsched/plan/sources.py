@@ -7,12 +7,16 @@ from zoneinfo import ZoneInfo
 
 from simsched.plan import jobs as origins
 from simsched.plan.jobs import Job, Origin, family
+from simsched.plan.periods import Periods
 from simsched.scenario import Entry, Scenario, Schedule, Task, Timetable
 
 
 class Entered(NamedTuple):
-    schedule_object: str
-    entry: Entry
+    """When an entry of a Schedule object is due."""
+
+    periods: Periods
+    day: int
+    at: int
 
 
 class Source(NamedTuple):
@@ -44,10 +48,11 @@ class Sources:
         self.series: list[Series] = []
         self._scenario, self._order = scenario, order
         self._series_by_key: dict[Hashable, int] = {}
-        self._entries: dict[str, list[Entered]] = {}
+        self._entries: dict[str, list[tuple[str, Periods, Entry]]] = {}
         for name, definition in scenario.schedule_objects.items():
+            periods = Periods.of(scenario, name)
             for entry in definition.entries:
-                self._entries.setdefault(entry.task, []).append(Entered(name, entry))
+                self._entries.setdefault(entry.task, []).append((name, periods, entry))
         self._due: dict[str, Due] = {}
         for name in scenario.tasks:
             self._settle(name)
@@ -85,10 +90,9 @@ class Sources:
             if timetable.active:
                 source = Source(timetable, origins.zone_of(scenario, task, timetable))
                 yield source, source, task, origins.on_timetable(scenario, task, timetable)
-        for entered in self._entries.get(name, ()):
-            source = Source(entered, scenario.schedule_objects[entered.schedule_object].timezone or scenario.timezone)
-            key = (entered.schedule_object, entered.entry.day, entered.entry.at)
-            yield key, source, *origins.entered(task, *entered)
+        for schedule_object, periods, entry in self._entries.get(name, ()):
+            source = Source(Entered(periods, entry.day, entry.at), periods.zone)
+            yield source, source, *origins.entered(task, schedule_object, entry)
 
     def _following(self, name: str, task: Task, leader: str) -> Due:
         series, leaders_jobs, _ = self._due[leader]

@@ -8,7 +8,6 @@ from simsched.plan.arrays import Flags, Ints, begins_group, starts_of
 from simsched.plan.calendars import Calendars
 from simsched.plan.horizon import Span
 from simsched.plan.limits import Limits
-from simsched.plan.periods import Periods
 from simsched.plan.sources import Entered, Series, Source
 from simsched.plan.triggers import most_firings, schedule_firings, timetable_times
 from simsched.plan.zones import day_number, local_days, to_instants
@@ -110,7 +109,7 @@ class Timeline:
         """A series' times, and the wall times and days of those that a clock change swallowed."""
         parts = [self._fire(source, number) for number, source in enumerate(series.sources)]
         lost: Ints = NOTHING
-        if _cycle(series) != NO_CYCLE:
+        if len(parts) == 1:
             times, lost = parts[0]
         else:
             times = _joined([times for times, _ in parts])
@@ -128,7 +127,7 @@ class Timeline:
     def _fire(self, source: Source, number: int) -> tuple[Times, Ints]:
         (trigger, zone), scenario, span = source, self._scenario, self.span
         if isinstance(trigger, Entered):
-            time, date = Periods.of(scenario, trigger.schedule_object).firings(trigger.entry, span)
+            time, date = trigger.periods.firings(trigger.day, trigger.at, span)
         elif isinstance(trigger, Timetable):
             time = timetable_times(trigger, zone, span.begin, span.end, scenario.start, self._origin, self._calendars)
             date = local_days(time, zone)

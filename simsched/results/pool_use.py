@@ -65,7 +65,7 @@ class PoolUse:
             (pool, max(time, self.begin), NO_LIMIT if slots is None else slots)
             for pool, name in enumerate(self.names)
             for time, slots in self._history.trace.slots[name]
-            if time < self.end
+            if time <= self.end
         ]
         resized_pool, resized_at, size = np.array(sizes, np.int64).reshape(-1, 3).T
         resized = self._key(resized_pool, resized_at)

@@ -17,7 +17,7 @@ class Entries:
     """
 
     def __init__(self, core: Core, name: str, periods: Periods, planned: list[int]) -> None:
-        self.next = periods.definition.entries  # those of the periods to come
+        self.next = core.scenario.schedule_objects[name].entries  # those of the periods to come
         self._core, self._name = core, name
         self._as_planned = True
         self._jobs: dict[int, int] = {}  # by the entry's identity, as two equal entries are still two

@@ -93,6 +93,7 @@ class ScheduleObject:
         self._entries = Entries(core, name, self._periods, planned)
         self._current: Period | None = None
         self._listed: tuple[Entry, ...] = ()  # the current period's entries
+        self._waits = core.scenario.schedule_objects[name].at_turnaround == "wait"
         self._stopped = False
         self._held_steps: list[int] = []
         self._number = self._periods.number_at(core.plan.simulated.begin)
@@ -110,30 +111,36 @@ class ScheduleObject:
             if self._periods is not periods:
                 return
             if self._current:
-                self._keeper.turn_over(self._current, waits=periods.definition.at_turnaround == "wait")
+                self._keeper.turn_over(self._current, waits=self._waits)
             self._number, self._listed = number, self._entries.next
             state = states.PERIOD_STOPPED if self._stopped else states.PERIOD_ACTIVE
             members, began = self._entries.claim(periods, number), periods.start(number)
             number += 1
             self._current = period = self._keeper.open(self._name, periods.start(number), members, state)
-            for instance in members:
-                if core.state[instance] == PLANNED:
-                    lost_to_outage = core.roster.scheduled[instance] >= began  # if it is lost at all
-                    self._await_time(instance, period, states.OUTAGE if lost_to_outage else states.TIME_PASSED)
+            self._await_times([one for one in members if core.state[one] == PLANNED], period, began)
 
-    def _await_time(self, instance: int, period: Period, missed_for: int) -> None:
-        core, time = self._core, self._core.roster.scheduled[instance]
-        if time < core.clock.time and time < period.due_to_end:
-            core.admission.end(instance, MISSED, missed_for)
-            return
-        core.journal.mark(instance, WAITING_TIME)
-        if time < period.due_to_end:
-            core.clock.call(time, FALLING_DUE, self._fire, instance)
+    def _await_times(self, instances: list[int], period: Period, began: int) -> None:
+        """`began` is when these entries should have been taken up; only an outage makes that earlier than now."""
+        core, to_come = self._core, []
+        for instance in instances:
+            time = core.roster.scheduled[instance]
+            if time < core.clock.time and time < period.due_to_end:
+                core.admission.end(instance, MISSED, states.OUTAGE if time >= began else states.TIME_PASSED)
+                continue
+            core.journal.mark(instance, WAITING_TIME)
+            if time < period.due_to_end:
+                to_come.append((time, instance))
+        core.clock.process(self._fire_in_turn(sorted(to_come)))
+
+    def _fire_in_turn(self, to_come: list[tuple[int, int]]) -> Process:
+        core = self._core
+        for time, instance in to_come:
+            yield core.clock.alarm(time, FALLING_DUE)
+            if core.state[instance] == WAITING_TIME and core.roster.scheduled[instance] == time:
+                self._fire(instance)  # unless an operator has started, ended or moved it
 
     def _fire(self, instance: int) -> None:
         core = self._core
-        if core.state[instance] != WAITING_TIME or core.roster.scheduled[instance] != core.clock.time:
-            return  # an operator has started, ended or moved it
         if self._stopped:
             core.admission.end(instance, MISSED, STOP)
         else:
@@ -218,5 +225,5 @@ class ScheduleObject:
         if instance is None or self._periods is None or self._current is None:
             return False
         self._entries.modify(instance, command.set, self._periods, self._number)
-        self._await_time(instance, self._current, states.TIME_PASSED)
+        self._await_times([instance], self._current, self._core.clock.time)
         return True
