@@ -19,12 +19,14 @@ _NAMES = {
         "Comparison Risk Sweep Size Stagger"
     ),
     "studies.driver": "WorkerLostError",
-    "importers": "import_table import_crontab import_dataworks import_automic import_schedulix read_history Imported History",
+    "api.history": "fit backtest Fit Backtest",
+    "importers": "import_table import_crontab import_dataworks import_automic import_schedulix read_history",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
     from simsched.api import *  # noqa: F403
+    from simsched.api.history import *  # noqa: F403
     from simsched.api.studies import *  # noqa: F403
     from simsched.importers import *  # noqa: F403
     from simsched.scenario import InputError as InputError

@@ -10,6 +10,7 @@ import click
 from simsched.cli.charting import gantt
 from simsched.cli.checking import check, validate
 from simsched.cli.explaining import explain
+from simsched.cli.history import backtest, fit
 from simsched.cli.importing import import_command
 from simsched.cli.running import plan, run
 from simsched.cli.starting import init, schema
@@ -77,6 +78,8 @@ def _drop_output() -> None:
         validate,
         check,
         import_command,
+        fit,
+        backtest,
         schema,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

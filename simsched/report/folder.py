@@ -13,8 +13,8 @@ from simsched.report.charts.gantt import gantt
 from simsched.report.charts.style import save_figure
 from simsched.report.page import write_report
 from simsched.report.text_tables import write_table
-from simsched.results.summary import summarize
 from simsched.results import TABLES
+from simsched.results.summary import summarize
 from simsched.results.tables import Tables
 from simsched.scenario import replacing
 

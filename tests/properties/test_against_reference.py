@@ -44,7 +44,8 @@ def with_limits(seed):
         for _ in range(3):
             endings = maker.ending_keys(maker.names[-1], is_workflow=False)  # the last task can start only `alarm`
             task |= {key: rule for key, rule in endings.items() if key != "syncs"}
-    data["tasks"]["alarm"] = {"duration": "30m", "pool": {"p": 1}}
+    # Alarms of one instant come in no stated order, which would show if only some of them were reported.
+    data["tasks"]["alarm"] = {"duration": "30m", "pool": {} if data["padding_days"] else {"p": 1}}
     return data
 
 

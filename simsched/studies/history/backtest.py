@@ -73,6 +73,7 @@ def backtest(
             *account_of(unmatched),
         ],
         notes=[*_notes(replay), *record.notes],
+        never_ran=record.absent(),
         warnings=[],
         table=_tasks_table(replay, counts, within, labels),
         pools=_pools_table(replay, best, uses, counts, within),
@@ -86,7 +87,8 @@ def _script(record: Record, limits: Limits | None) -> Script:
     day = record.day_of(record.runs)
     main = pairing.main_days(day)
     record.leave_out(record.runs.task[~main], "long before or after the other runs; --start chooses the days")
-    plan = pairing.plan_for(record, day[main], limits)
+    by_the_clock = main & ~pairing.on_demand(record.scenario)[record.runs.task]
+    plan = pairing.plan_for(record, day[by_the_clock if by_the_clock.any() else main], limits)
     runs, first = pairing.in_attempt_order(pairing.with_due_times(record, record.runs.take(main), plan))
     instance = pairing.instances_for(plan, runs.task[first], runs.due[first])[np.cumsum(first) - 1]
     paired = instance != pairing.NONE
@@ -94,7 +96,9 @@ def _script(record: Record, limits: Limits | None) -> Script:
         raise InputError(
             f"the scenario plans no instance for any run of {span_of_days(day[main])}; check its schedules"
         )
-    record.leave_out(runs.task[~paired], "no planned instance is left for it")
+    unpaired, on_demand = runs.task[~paired], pairing.on_demand(record.scenario)
+    record.leave_out(unpaired[on_demand[unpaired]], "started by another task, so not compared")
+    record.leave_out(unpaired[~on_demand[unpaired]], "the scenario plans no such run")
     return Script(record, plan, runs.take(paired), instance[paired])
 
 
@@ -114,8 +118,8 @@ def _errors(replay: Replay, rows: Ints, group: Ints, tolerance: int) -> pd.DataF
 
 def _tasks_table(replay: Replay, counts: Flags, tolerance: int, labels: dict[int, str]) -> pd.DataFrame:
     table = _errors(replay, np.flatnonzero(counts), replay.task[counts], tolerance)
-    table.insert(0, "task", texts(replay.script.record.names, table.index.to_numpy()))
-    causes = [labels.get(task) if off else None for task, off in table["off"].items()]  # type: ignore[call-overload]
+    table.insert(0, "task", pd.Series(texts(replay.script.record.names, table.index.to_numpy()), table.index))
+    causes = [labels.get(task) if off else None for task, off in zip(table.index, table["off"], strict=True)]
     return table.assign(cause=pd.array(causes, dtype="str")).reset_index(drop=True)
 
 

@@ -1,4 +1,4 @@
-"""Why a task's starts differ. Each run is judged from when it was really ready, so it is not blamed for its upstream."""
+"""Why a task's starts differ. A run is judged from when it was really ready, and not blamed for its upstream."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,9 +12,10 @@ from simsched.plan.arrays import Flags, Ints
 from simsched.scenario import DAY, SECOND
 from simsched.studies import words
 from simsched.studies.history.pairing import NONE
+from simsched.studies.history.pools import near_untimed_retries
 from simsched.studies.history.replay import Replay
 
-NOT_STARTED, GUESSED, BEFORE_DUE, BEFORE_UPSTREAM, NO_QUEUE, WAITS, INHERITED = range(7)
+NOT_STARTED, GUESSED, BEFORE_DUE, BEFORE_UPSTREAM, NO_QUEUE, WAITS, AFTER_RETRIES, INHERITED = range(8)
 MOST_TOLD, MOST_LOOKED_AT = 3, 50
 _LABELS = {
     NOT_STARTED: "never starts in the replay",
@@ -23,6 +24,7 @@ _LABELS = {
     BEFORE_UPSTREAM: "really starts before {other} ends",
     NO_QUEUE: "queues for longer in the replay",
     WAITS: "really waits for longer",
+    AFTER_RETRIES: "retries that the history does not time",
     INHERITED: "follows from {other}",
 }
 
@@ -50,11 +52,14 @@ class Causes:
             WAITS: (own > tolerance) | (~waits & (own > 0)),
         }
         kind = np.select(list(cases.values()), list(cases), INHERITED)
+        off = counts & replay.is_off(tolerance)
+        now_and_then = (np.bincount(replay.task, off) <= np.bincount(replay.task) / 2)[replay.task]
+        kind[np.isin(kind, (NO_QUEUE, WAITS)) & now_and_then & near_untimed_retries(replay)] = AFTER_RETRIES
         named = waits & np.isin(kind, (GUESSED, BEFORE_UPSTREAM, INHERITED))
         weight = np.where(kind == NOT_STARTED, DAY, np.abs(np.where(kind == INHERITED, replay.error, own)))
         runs = pd.DataFrame({"task": replay.task, "kind": kind, "other": np.where(named, script.task[by], NONE)})
-        self._runs = runs.assign(weight=weight)[counts & replay.is_off(tolerance)]
-        totals = self._runs.groupby(["task", "kind", "other"], as_index=False)["weight"].sum()
+        self._runs = runs.assign(weight=weight)[off]
+        totals = self._runs.groupby(["task", "kind", "other"], as_index=False).sum()
         self._main = totals.sort_values("weight", ascending=False, kind="stable").drop_duplicates("task")
 
     def labels(self) -> dict[int, str]:
@@ -66,7 +71,12 @@ class Causes:
 
     def sentences(self) -> Iterator[str]:
         """The weightiest causes, leaving out those that only follow from others."""
-        own = self._main[self._main["kind"] != INHERITED]
+        if untimed := int((self._runs["kind"] == AFTER_RETRIES).sum()):
+            yield (
+                f"Retries that the history does not time may be why {words.counted(untimed, 'run')} queued "
+                "differently; a history with a row for each attempt would settle it."
+            )
+        own = self._main[self._main["kind"] < AFTER_RETRIES]
         own = own[~((own["kind"] == NOT_STARTED) & own["kind"].duplicated())]
         own = own[own["weight"] >= own["weight"].max() / 20]
         if (lag := self._usual_lag()) and (own.empty or lag > self._tolerance):
@@ -82,8 +92,9 @@ class Causes:
 
     def _usual_lag(self) -> int:
         own = self._own[self._counts & self._replay.started]
-        spread_out = len(np.unique(self._replay.task)) > 2 and len(self._runs) and np.quantile(own, 0.25) >= SECOND
-        return int(np.median(own)) if spread_out else 0
+        if len(np.unique(self._replay.task)) < 3 or not len(own) or np.quantile(own, 0.25) < SECOND:
+            return 0
+        return int(np.median(own))
 
     def _told(self, task: int, kind: int, other: int, rows: Ints) -> str:
         replay, name = self._replay, self._names[task]
@@ -92,8 +103,8 @@ class Causes:
         if kind == NOT_STARTED:
             instance = int(replay.instance[rows[0]])
             status = STATE_NAMES[replay.result.history.status[instance]]
-            why = {"blocked": replay.result.blockage.reason, "planned": lambda _: "its workflow never starts"}
-            reason = why[status](instance) if status in why else f"it ends {status}"
+            reason = "its workflow does not start" if status == "planned" else f"it ends {status}"
+            reason = replay.result.blockage.reason(instance) if status == "blocked" else reason
             return f"{name} really ran, but {often} the replay never starts it: {reason}."
         if kind == BEFORE_DUE:
             early = words.span(np.median((replay.due - replay.real)[rows]))

@@ -84,6 +84,7 @@ def fit(
         runs=1,
         answer=[headline, *_on_failures(record, table), _on_nights(own, day), *account_of(unmatched)],
         notes=[*_notes(record, table, own, lengths.cut_short), *record.notes],
+        never_ran=record.absent(),
         warnings=[],
         table=table,
         ok=bool(forms),
@@ -120,7 +121,7 @@ def _tasks_table(
             "runs": by_task.size().to_numpy(),
             "form": pd.array([form.name for form in forms.values()], dtype="str"),
             **{
-                name: spans(whole(by_task.quantile(share).to_numpy()))
+                name: spans(whole(by_task.quantile(share).to_numpy(np.float64)))
                 for name, share in {"p50": 0.5, "p95": 0.95, "max": 1.0}.items()
             },
             "attempts": attempts,

@@ -1,7 +1,7 @@
 """How far whole days run slow together.
 
-The model: the logarithm of a run's length is its task's usual value, plus a part that all of that day's runs share, plus
-a part of its own.
+The logarithm of a run's length is taken to be its task's usual value, plus a part that all of that day's runs share,
+plus a part of its own.
 """
 
 from typing import NamedTuple
@@ -99,7 +99,7 @@ def _day_effects(cells: _Cells, common: float, tasks: int, days: int) -> tuple[F
         typical = np.median(own[seen > 0])
         weight = ((seen + 1) / (np.maximum(own * seen + typical, 1e-8)))[cells.task]
         doubt = 1 / (1 / common + np.bincount(cells.day, weight, days))
-        effect = doubt * np.bincount(cells.day, weight * value, days)
+        effect: Floats = doubt * np.bincount(cells.day, weight * value, days).astype(np.float64)
         effect -= effect[has_runs].mean() * has_runs
         common = float((effect**2 + doubt)[has_runs].sum() / (has_runs.sum() - 1))
         value = value - means_by(cells.task, value - effect[cells.day], tasks)[cells.task]

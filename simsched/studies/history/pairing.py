@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from simsched.plan import Limits, Plan, make_plan
+from simsched.plan.aims import started_by_others
 from simsched.plan.arrays import Flags, Ints, begins_group
 from simsched.plan.instances import RUN
 from simsched.plan.zones import date_of, day_number
 from simsched.results.history import NEVER
-from simsched.scenario import DAY, HOUR, MINUTE
+from simsched.scenario import DAY, HOUR, MINUTE, Scenario, walk_tasks
 from simsched.studies.history.record import Record, Runs
 
 NONE = -1
@@ -32,6 +33,12 @@ def plan_for(record: Record, day: Ints, limits: Limits | None) -> Plan:
     if 0 <= first - day_number(scenario.start) < scenario.days:
         first = day_number(scenario.start)
     return make_plan(replace(scenario, start=date_of(first), days=last - first + 1, expect=()), limits)
+
+
+def on_demand(scenario: Scenario) -> Flags:
+    """The tasks that a limit or a result check may start, and their steps."""
+    started = set(started_by_others(scenario))
+    return np.array([name in started for name, task in scenario.tasks.items() for _ in walk_tasks({name: task})])
 
 
 def heads_of(plan: Plan) -> Ints:
@@ -90,7 +97,9 @@ def instances_for(plan: Plan, task: Ints, due: Ints) -> Ints:
         found[rows] = np.where(index.distance(row, task[rows], due[rows]) == 0, index.instance[row], NONE)
         taken[found] = True
 
-    rows = np.flatnonzero((found == NONE) & (due != NEVER))
+    # Where a task's times are mostly right, the others are runs on demand and not a sign of another schedule.
+    mostly_off = np.bincount(task, found == NONE) > np.bincount(task) / 2
+    rows = np.flatnonzero((found == NONE) & (due != NEVER) & mostly_off[task] & ~on_demand(plan.scenario)[task])
     index = _Index.of(plan, plan.instances.scheduled, meant_to_run(plan))
     after = index.first_from(task[rows], due[rows])
     to_earlier, to_later = (index.distance(row, task[rows], due[rows]) for row in (after - 1, after))

@@ -7,10 +7,12 @@ import numpy as np
 
 from simsched.plan.arrays import Flags, Ints, begins_group, ranges, starts_of
 from simsched.plan.windows import NO_WINDOW, window_changes
+from simsched.scenario import HOUR
 from simsched.studies.history.replay import Replay
 from simsched.studies.history.script import Script
 
 MOST_REPLAYS = 6
+AFTERMATH = 12 * HOUR  # a queue that was disturbed stays so for the rest of the night
 WORTH_SAYING = 0.25  # another size must take this share off the error of the pool's own tasks
 
 
@@ -43,6 +45,18 @@ def real_use(replay: Replay, tolerance: int) -> list[RealUse]:
         to_try = [int(size) for size in dict.fromkeys(sizes) if size >= slots.max(initial=1)]
         uses.append(RealUse(name, pools[name].slots, rows, int(level.max(initial=0)), to_try))
     return uses
+
+
+def near_untimed_retries(replay: Replay) -> Flags:
+    """The runs that started during or soon after an instance in their pool whose attempts are not all on record."""
+    script, near = replay.script, np.zeros(len(replay.instance), np.bool_)
+    untimed = np.union1d(script.instance[script.runs.attempts > 1], np.flatnonzero(script.lacks_first_try))
+    begin = np.where(script.lacks_first_try, script.plan.instances.scheduled, script.real_start)[untimed]
+    later = np.maximum(replay.real, replay.simulated)
+    for (own, _), (rows, _) in zip(_by_pool(script, untimed), _by_pool(script, replay.instance), strict=True):
+        begun = np.searchsorted(np.sort(begin[own]), later[rows], "right")
+        near[rows] |= begun > np.searchsorted(np.sort(script.real_end[untimed[own]]), later[rows] - AFTERMATH)
+    return near
 
 
 def _by_pool(script: Script, instances: Ints) -> Iterator[tuple[Ints, Ints]]:

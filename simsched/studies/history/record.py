@@ -101,10 +101,14 @@ class Record:
         tasks, rows = np.unique(task, return_counts=True)
         self._unmatched.append(_listing([self.names[each] for each in tasks], rows, reason))
 
+    def absent(self) -> list[str]:
+        """The tasks that the history has no run of."""
+        absent = ~self.is_workflow & (np.bincount(self.runs.task, minlength=len(self.names)) == 0)
+        return [self.names[each] for each in np.flatnonzero(absent)]
+
     def unmatched(self) -> pd.DataFrame:
         """What was left out, the most rows first, and then the tasks that the history has no run of."""
-        absent = ~self.is_workflow & (np.bincount(self.runs.task, minlength=len(self.names)) == 0)
-        names = [self.names[each] for each in np.flatnonzero(absent)]
+        names = self.absent()
         table = pd.concat([*self._unmatched, _listing(names, [0] * len(names), "has no run in the history")])
         return table.sort_values("rows", ascending=False, kind="stable", ignore_index=True)
 
@@ -141,8 +145,8 @@ class Record:
         if not len(runs.task):
             raise InputError("the history holds only dry or skipped runs of the scenario's tasks")
         day = self.day_of(runs)
-        first = day.min() if start is None else day_number(read_option("start", str(start), parse_date))
-        count = np.inf if days is None else read_option("days", str(days), lambda text: parse_whole(text, 1, MOST_DAYS))
+        first = day.min() if start is None else day_number(read_option("start", start, parse_date))
+        count = np.inf if days is None else read_option("days", days, lambda text: parse_whole(text, 1, MOST_DAYS))
         chosen = (day >= first) & (day < first + count)
         if not chosen.any():
             raise InputError(f"the history has no run on the chosen days; it covers {span_of_days(day)}")

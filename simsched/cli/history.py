@@ -1,0 +1,70 @@
+"""`simsched fit` and `backtest`."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import click
+
+from simsched.cli.importing import read_columns
+from simsched.cli.options import Command, Reader, format_option, progress_bar, reads_scenarios
+from simsched.cli.studying import show
+
+
+def reads_history(command: Command) -> Command:
+    """Give a command a loaded scenario and a history. Here --start and --days choose among the history's days."""
+
+    @click.argument("file", metavar="SCENARIO", type=Path)
+    @click.argument("history", metavar="HISTORY...", nargs=-1, required=True, type=Path)
+    @click.option("--column", "columns", multiple=True, metavar="KEY=HEADING", callback=read_columns, help="Map one.")
+    @click.option("--date-format", metavar="FORMAT", help="Of the history's times, such as '%d/%m/%Y %H:%M'.")
+    @click.option("--sheet", metavar="NAME", help="The workbook's sheet that holds the history.")
+    @click.option(
+        "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."
+    )
+    @format_option
+    @reads_scenarios
+    @functools.wraps(command)
+    def loading(file: Path, reader: Reader, **options: Any) -> None:
+        days = {key: reader.horizon.pop(key, None) for key in ("start", "days")}
+        command(scenario=reader.load(file), limits=reader.limits, **days, **options)
+
+    return loading
+
+
+@click.command()
+@click.option("-o", "--output", type=Path, metavar="FILE", help="Write the fitted scenario here.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@reads_history
+def fit(output: Path | None, force: bool, form: str, out: Path | None, **options: Any) -> None:
+    """Take durations and failure rates from a run history.
+
+    --start and --days choose which of the history's days count.
+    """
+    from simsched.api import history
+    from simsched.studies.history.writing import check_free
+
+    if output is not None:
+        if output.exists() and any(path.exists() and path.samefile(output) for path in options["history"]):
+            raise click.BadParameter("this is the history; choose another name", param_hint="--output")
+        check_free(options["scenario"], output, force)  # now, and not after a long history is read
+    study = history.fit(**options)
+    if output is not None and study.ok:
+        study.write(output, force)
+    show(study, form, out)
+    click.echo(f"Wrote {output}" if output else "Give -o FILE to write the fitted scenario.", err=True)
+
+
+@click.command()
+@click.option("--tolerance", default="1m", show_default=True, metavar="DURATION", help="A start this near is right.")
+@reads_history
+def backtest(form: str, out: Path | None, **options: Any) -> None:
+    """Replay a run history, and show how far the starts are off.
+
+    --start and --days choose which of the history's days to replay.
+    """
+    from simsched.api import history
+
+    with progress_bar("Replaying") as progress:
+        study = history.backtest(progress=progress, **options)
+    show(study, form, out)

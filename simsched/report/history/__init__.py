@@ -1,0 +1,1 @@
+"""How a fit and a backtest are shown."""
