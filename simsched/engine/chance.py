@@ -22,7 +22,7 @@ def mixed(keys: Keys, more: Ints | int) -> Keys:
     keys = keys + np.asarray(more).astype(np.uint64) * np.array([0x9E3779B97F4A7C15], np.uint64)
     keys = (keys ^ keys >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ keys >> 27) * np.uint64(0x94D049BB133111EB)
-    return keys ^ keys >> 31
+    return keys ^ keys >> np.uint64(31)
 
 
 def uniform(keys: Keys, purpose: int) -> Floats:

@@ -37,7 +37,10 @@ class Clock(simpy.Environment):
         return alarm
 
     def call(self, time: int, phase: int, action: Callable[[*Arguments], object], *arguments: *Arguments) -> None:
-        self.alarm(time, phase).callbacks.append(lambda _: action(*arguments))
+        def act(_: simpy.Event) -> None:
+            action(*arguments)
+
+        self.alarm(time, phase).callbacks.append(act)
 
     def opening(self, gate: "Gate", delay: int, value: int) -> "Gate":
         """Set a gate to open by itself, as a timeout would."""

@@ -57,7 +57,7 @@ class Segments(NamedTuple):
     row: Ints  # in the history
 
     def only(self, which: Flags | Ints) -> Self:
-        return self._make(column[which] for column in self)
+        return type(self)._make(column[which] for column in self)
 
 
 def segments_of(history: History, instances: Ints) -> Segments:

@@ -121,7 +121,7 @@ def _tasks_table(
             "runs": by_task.size().to_numpy(),
             "form": pd.array([form.name for form in forms.values()], dtype="str"),
             **{
-                name: spans(whole(by_task.quantile(share).to_numpy(np.float64)))
+                name: spans(whole(by_task.quantile(share).tolist()))
                 for name, share in {"p50": 0.5, "p95": 0.95, "max": 1.0}.items()
             },
             "attempts": attempts,
