@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simsched.engine import play
 from simsched.plan import Limits, Plan, make_plan
 from simsched.plan.aims import started_by_others
 from simsched.plan.arrays import Flags, Ints, begins_group
 from simsched.plan.instances import RUN
 from simsched.plan.zones import date_of, day_number
 from simsched.results.history import NEVER
+from simsched.results.tables import Tables
 from simsched.scenario import DAY, HOUR, MINUTE, Scenario, walk_tasks
 from simsched.studies.history.record import Record, Runs
 
@@ -66,9 +68,9 @@ class _Index(NamedTuple):
     time: Ints
 
     @classmethod
-    def of(cls, plan: Plan, time: Ints, chosen: Flags) -> "_Index":
+    def of(cls, plan: Plan, time: Ints, chosen: Flags, *ties: Ints) -> "_Index":
         instance, task = np.flatnonzero(chosen), tasks_of(plan)
-        instance = instance[np.lexsort((time[instance], task[instance]))]
+        instance = instance[np.lexsort([key[instance] for key in (*ties, time, task)])]
         # A last row of no task, so that a search may fall off either end.
         return cls(*(np.append(column, NONE) for column in (instance, task[instance], time[instance])))
 
@@ -89,9 +91,10 @@ def in_attempt_order(runs: Runs) -> tuple[Runs, Flags]:
 def instances_for(plan: Plan, task: Ints, due: Ints) -> Ints:
     """The instance due then, before or after its `shift`; else the nearest, if it is free. Sorted by task and due."""
     found, taken = np.full(len(task), NONE), np.zeros(len(plan) + 1, np.bool_)
+    turn = _turns(plan)
     for time in (plan.instances.scheduled, plan.instances.unshifted):
         rows = np.flatnonzero((found == NONE) & (due != NEVER))
-        index, first = _Index.of(plan, time, ~taken[:-1]), begins_group(task[rows], due[rows])
+        index, first = _Index.of(plan, time, ~taken[:-1], turn), begins_group(task[rows], due[rows])
         repeat = np.arange(len(rows)) - np.flatnonzero(first)[np.cumsum(first) - 1]  # two timetables may coincide
         row = np.minimum(index.first_from(task[rows], due[rows]) + repeat, len(index.task) - 1)
         found[rows] = np.where(index.distance(row, task[rows], due[rows]) == 0, index.instance[row], NONE)
@@ -109,6 +112,15 @@ def instances_for(plan: Plan, task: Ints, due: Ints) -> Ints:
     near = near[begins_group(nearest[near])]
     found[rows[near]] = nearest[near]
     return found
+
+
+def _turns(plan: Plan) -> Ints:
+    """Of a task's instances with one time, the first recorded run is taken for the first that the scenario starts."""
+    index = _Index.of(plan, plan.instances.scheduled, np.ones(len(plan), np.bool_))
+    if begins_group(index.task, index.time).all():
+        return np.zeros(len(plan), np.int64)
+    start = Tables(play(plan)).outcomes.start[: len(plan)]
+    return np.where(start == NEVER, np.iinfo(np.int64).max, start)
 
 
 def with_due_times(record: Record, runs: Runs, plan: Plan) -> Runs:

@@ -73,10 +73,7 @@ class Record:
         self.is_external = np.array([task.external for task in self.tasks], np.bool_)
         # The length of such a task is how late it comes, though a history may show only the moment when it came.
         self.arrives = np.array(
-            [
-                name in scenario.tasks and task.external and not (task.depends_on or task.steps)
-                for name, task in zip(self.names, self.tasks, strict=True)
-            ],
+            [name in scenario.tasks and _only_arrives(task) for name, task in zip(self.names, self.tasks, strict=True)],
             np.bool_,
         )
         if not isinstance(source, History):
@@ -151,6 +148,14 @@ class Record:
         if not chosen.any():
             raise InputError(f"the history has no run on the chosen days; it covers {span_of_days(day)}")
         return runs.take(chosen)
+
+
+def _only_arrives(task: Task) -> bool:
+    """Whether it is external, and nothing in the scenario can keep it waiting."""
+    waits = (
+        task.depends_on or task.self_dependent or task.after_children or task.pool or task.syncs or task.max_parallel
+    )
+    return task.external and not (waits or task.steps)
 
 
 def span_of_days(day: Ints) -> str:

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from simsched import load
+from simsched.cli import main
+
+CLEAN = """task,start,end,status
+007,2027-01-14 01:00,2027-01-14 01:30,success
+NA,2027-01-14 01:45,2027-01-14 02:00,success
+"""
+UNTIDY = """\ufeffRuns of January;;;
+
+Job Name;Start Time;End Time;STATE
+007;14.01.2027 01:00;14.01.2027 01:30;OK
+;;;
+NA;14.01.2027 01:45:00;14.01.2027 02:00:00;Success
+"""
+
+
+@pytest.fixture
+def run(scenario, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tasks = {"007": {"schedule": "daily at 01:00"}, "NA": {"depends_on": "007"}}
+    scenario(tasks, defaults={"duration": "1m"}).save("jobs.yaml")
+    Path("clean.csv").write_text(CLEAN, encoding="utf-8")
+    Path("untidy.csv").write_text(UNTIDY, encoding="utf-8")
+    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+
+def test_fit_writes_a_scenario_and_a_folder(run):
+    assert "Fitted 2 of 2 tasks" in run("fit jobs.yaml clean.csv -o fitted.yaml --out out").stdout
+    assert [task.duration for task in load("fitted.yaml").tasks.values()] == [1_800_000, 900_000]
+    assert {"fit.csv", "fit.png", "fit.html"} <= {path.name for path in Path("out").iterdir()}
+
+
+def test_backtest_prints_each_tasks_error_in_seconds(run):
+    lines = run("backtest jobs.yaml clean.csv --format csv --out out").stdout.splitlines()
+    assert lines[:2] == [
+        "task,runs,off,never_started,mean_error,bias,worst,cause",
+        "NA,1,1,0,900,-900,-900,really waits for longer",
+    ]
+    assert Path("out/backtest.png").exists()
+
+
+@pytest.mark.parametrize("command", ["fit", "backtest"])
+def test_an_untidy_history_gives_the_same_result(run, command):
+    clean, untidy = (run(f"{command} jobs.yaml {name}.csv --format csv") for name in ("clean", "untidy"))
+    assert (untidy.exit_code, untidy.stdout) == (0, clean.stdout)
+
+
+def test_a_date_that_could_be_read_both_ways_is_refused_until_its_format_is_given(run):
+    Path("dates.csv").write_text(CLEAN.replace("2027-01-14", "04/01/2027"), encoding="utf-8")
+    refused = run("fit jobs.yaml dates.csv -o fitted.yaml")
+    assert (refused.exit_code, "--date-format" in refused.stderr, Path("fitted.yaml").exists()) == (2, True, False)
+    told = CliRunner().invoke(main, ["fit", "jobs.yaml", "dates.csv", "--date-format", "%d/%m/%Y %H:%M"])
+    assert "runs of 2027-01-04" in told.stdout
+
+
+@pytest.mark.parametrize("target", ["jobs.yaml", "clean.csv"])
+def test_an_input_is_never_overwritten(run, target):
+    before = Path(target).read_bytes()
+    assert run(f"fit jobs.yaml clean.csv -o {target} --force").exit_code == 2
+    assert Path(target).read_bytes() == before
