@@ -99,3 +99,20 @@ def test_several_others_get_names_of_their_own_and_their_pools_peaks(graham):
     study = compare(graham, graham.changed({"pools.processors": 4}), graham, graham)
     assert study.summary["scenario"].tolist() == ["base", "pools.processors=4", "other", "other (2)"]
     assert study.pools["peak_change"].tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(("scale", "runs"), [(4, 2), (2.5, 40)])  # a sure miss, and one in three runs of five
+def test_a_day_that_gets_better_makes_up_for_no_other_day(scenario, scale, runs):
+    estate = scenario({"a": {"duration": {"min": "20m", "max": "30m"}, "deadline": "1h"}}, days=2)
+    monday, tuesday = (
+        estate.changed(changes=[{"tasks": "a", "scale_duration": scale, "from": day, "until": day}])
+        for day in ("2027-01-04", "2027-01-05")
+    )
+    study = compare(monday, tuesday, runs=runs, fail_on_regression=True)
+    assert (study.ok, study.table.loc[0, "missed_change_low"] <= 0) == (False, True)
+
+
+def test_a_new_task_that_misses_its_own_deadline_is_named(base):
+    study = compare(base, base.changed(tasks={"audit": {"duration": "2h", "deadline": "1h"}}), fail_on_regression=True)
+    assert study.ok
+    assert "Missing deadlines of their own, which are not judged: audit." in study.answer

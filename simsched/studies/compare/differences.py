@@ -15,39 +15,37 @@ from simsched.studies.misses import Misses
 from simsched.studies.statistics import Means
 from simsched.studies.study import whole
 from simsched.studies.tally import Digest, Tally, digest_of
-from simsched.studies.turnover import Turnover
+from simsched.studies.turnover import Some, Turnover
 
 
 class Difference(NamedTuple):
-    """Of one run. Where instances are meant, each is given as its task."""
+    """Of one run."""
 
     digest: Digest
-    task: Ints  # of each instance that succeeds on both sides
-    key: Ints
+    ended: Some  # those that succeed on both sides
     end_change: Ints
-    newly_missed: Ints
-    newly_met: Ints
-    newly_blocked: Ints
-    unblocked: Ints
-    vanished: Ints
-    added: Ints
+    newly_missed: Some
+    newly_met: Some
+    newly_blocked: Some
+    unblocked: Some
+    vanished: Some
+    added: Some
     missed_by_failure: int
 
 
 def difference_of(pairing: Pairing) -> Difference:
-    ended, task, other = pairing.end_change != NEVER, pairing.task, pairing.other
+    ended, pairs, other = pairing.end_change != NEVER, Some(pairing.task, pairing.keys), pairing.other
     judged = pairing.missed_after & (pairing.now != ABSENT) & ~pairing.vanished
     return Difference(
         digest_of(other),
-        task[ended],
-        pairing.keys[ended],
+        pairs.only(ended),
         pairing.end_change[ended],
-        newly_missed=task[pairing.missed_after & ~pairing.missed_before],
-        newly_met=task[pairing.missed_before & ~pairing.missed_after],
-        newly_blocked=task[pairing.newly_blocked],
-        unblocked=task[pairing.unblocked],
-        vanished=task[pairing.vanished],
-        added=task[pairing.added],
+        newly_missed=pairs.only(pairing.missed_after & ~pairing.missed_before),
+        newly_met=pairs.only(pairing.missed_before & ~pairing.missed_after),
+        newly_blocked=pairs.only(pairing.newly_blocked),
+        unblocked=pairs.only(pairing.unblocked),
+        vanished=pairs.only(pairing.vanished),
+        added=pairs.only(pairing.added),
         missed_by_failure=len(Misses(other, pairing.now[judged], pairing.deadline[judged]).by_failure),
     )
 
@@ -85,15 +83,14 @@ class Differences:
         self.blocked.add(difference.newly_blocked, difference.unblocked)
         self.vanished.add(difference.vanished, difference.added)
         self.missed_by_failure += difference.missed_by_failure
-        self.missed_change.add([len(difference.newly_missed) - len(difference.newly_met)])
+        self.missed_change.add([len(difference.newly_missed.task) - len(difference.newly_met.task)])
         self.last_end_change.add([difference.digest.last_end - base.last_end])
         self._peak_change.add(self._by_pool(self.tally, difference.digest.peak) - self._by_pool(self.base, base.peak))
-        counts = np.bincount(difference.task, minlength=len(self.tasks))
-        totals = np.bincount(difference.task, difference.end_change, len(self.tasks))
+        task, key = difference.ended
+        counts = np.bincount(task, minlength=len(self.tasks))
+        totals = np.bincount(task, difference.end_change, len(self.tasks))
         self.end_change.add(totals / np.where(counts > 0, counts, np.nan))
-        own = pd.DataFrame(
-            {"task": difference.task, "change": difference.end_change, "runs": 1}, difference.key, dtype=float
-        )
+        own = pd.DataFrame({"task": task, "change": difference.end_change, "runs": 1}, key, dtype=float)
         self._by_instance = self._by_instance.add(own, fill_value=0) if len(self._by_instance) else own
 
     @property
@@ -103,6 +100,10 @@ class Differences:
         worst = np.full(len(self.tasks), np.nan)
         np.fmax.at(worst, means["task"].to_numpy().round().astype(np.int64), means["change"].to_numpy())
         return worst
+
+    @property
+    def with_other_deadlines(self) -> list[str]:
+        return list(self.tasks[np.unique(self.first.task[self.first.other_deadlines])])
 
     @property
     def moved(self) -> tuple[Flags, Flags]:

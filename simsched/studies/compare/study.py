@@ -162,7 +162,7 @@ def _notes(base: Tally, sides: list[Differences], others: tuple[Scenario, ...]) 
             own.append(f"It was run with the base's seed, not with {other.seed}, so that the draws are shared.")
         if (other.start, other.days, other.timezone) != (ours.start, ours.days, ours.timezone):
             own.append("Its days are not the base's, and only instances of the same day pair up.")
-        if len(tasks := np.unique(side.first.task[side.first.other_deadlines])):
-            own.append(f"It is judged by the base's deadlines, not its own, for {words.listed(side.tasks[tasks])}.")
+        if tasks := side.with_other_deadlines:
+            own.append(f"It is judged by the base's deadlines, not its own, for {words.listed(tasks)}.")
         notes += [f"{side.name}: {note}" for note in own]
     return notes

@@ -11,7 +11,7 @@ from simsched.studies.compare.differences import Differences
 
 
 def sentences(side: Differences) -> list[str]:
-    told = [*_edges(side), *_ends(side), *_deadlines(side), *_instances(side), *_peaks(side)]
+    told = [*_edges(side), *_ends(side), *_deadlines(side), *_own_deadlines(side), *_instances(side), *_peaks(side)]
     return [f"{side.name}, against the base:", *told]
 
 
@@ -76,7 +76,7 @@ def _deadlines(side: Differences) -> Iterator[str]:
     missed, change = side.missed, side.missed_change.estimate(exact=side.exact)
     before = side.base.mean.missed
     if not missed.fell.any() and not missed.recovered.any():
-        yield "No deadline is newly missed or met." if before else "Every deadline is still met."
+        yield "No deadline is newly missed or met." if before else "Every deadline of the base is still met."
     elif side.tally.runs == 1:
         for counts, word in ((missed.fell, "missed"), (missed.recovered, "met")):
             if counts.any():
@@ -89,6 +89,13 @@ def _deadlines(side: Differences) -> Iterator[str]:
         for tasks, word in ((missed.worse, "more"), (missed.net.estimate(exact=False).high < 0, "less")):
             if tasks.any():
                 yield f"Missing {word} often: {_named(side, tasks)}."
+
+
+def _own_deadlines(side: Differences) -> Iterator[str]:
+    """They decide nothing, but a new task that is always late must not go unmentioned."""
+    missed = dict(zip(side.tally.tasks, side.tally.missed.hits, strict=True))
+    if tasks := [task for task in side.with_other_deadlines if missed.get(task)]:
+        yield f"Missing deadlines of their own, which are not judged: {words.listed(tasks)}."
 
 
 def _instances(side: Differences) -> Iterator[str]:

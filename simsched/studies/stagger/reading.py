@@ -15,6 +15,7 @@ from simsched.results.tables import Tables
 from simsched.scenario import HOUR
 from simsched.studies.driver import Plans, Run
 from simsched.studies.tally import Digest, digest_of
+from simsched.studies.turnover import Some
 
 
 class Figures(NamedTuple):
@@ -31,8 +32,7 @@ class Figures(NamedTuple):
 class Reading(NamedTuple):
     digest: Digest
     figures: Figures
-    trouble: Ints  # a key for each instance that misses its deadline, and another for each that does not end well
-    troubled: Ints  # the task of each
+    trouble: Some  # a key for each instance that misses its deadline, and another for each that does not end well
 
 
 class Load:
@@ -99,12 +99,11 @@ class Reader(NamedTuple):
             lateness=float(np.maximum(outcomes.late_by[missed], 0).sum()),
             total_wait=digest.figures.total_wait,
         )
-        trouble = np.concatenate([instance_keys(history, missed), mixed(instance_keys(history, stopped), 1)])
-        return Reading(digest, figures, trouble, history.task[np.concatenate([missed, stopped])])
+        keys = np.concatenate([instance_keys(history, missed), mixed(instance_keys(history, stopped), 1)])
+        return Reading(digest, figures, Some(history.task[np.concatenate([missed, stopped])], keys))
 
 
-def turned(before: Reading, after: Reading) -> tuple[Ints, Ints]:
-    """The tasks of the instances that fell into trouble, and of those that came out of it."""
-    return after.troubled[~np.isin(after.trouble, before.trouble)], before.troubled[
-        ~np.isin(before.trouble, after.trouble)
-    ]
+def turned(before: Reading, after: Reading) -> tuple[Some, Some]:
+    """The instances that fell into trouble, and those that came out of it."""
+    was, now = before.trouble, after.trouble
+    return now.only(~np.isin(now.key, was.key)), was.only(~np.isin(was.key, now.key))

@@ -140,7 +140,7 @@ class Search:
         self._runner.expect(round(max(self._tries - self._spent, self._tries / 5) * len(self._draws)))
         self.tried += len(candidates)
         firsts = await self._read(candidates, self._draws[:1])
-        alive = [number for number, first in enumerate(firsts) if not len(turned(self._before[0], first[0])[0])]
+        alive = [number for number, first in enumerate(firsts) if not len(turned(self._before[0], first[0])[0].task)]
         scores: list[Score | None] = [None] * len(candidates)
         for number, rest in zip(
             alive, await self._read([candidates[one] for one in alive], self._draws[1:]), strict=True
@@ -166,4 +166,4 @@ class Search:
         turns = list(map(turned, self._before, readings))
         for fell, recovered in turns:
             turnover.add(fell, recovered)
-        return len(turns[0][0]) + int(np.maximum(turnover.fell - turnover.recovered, 0).sum())
+        return len(turns[0][0].task) + int(np.maximum(turnover.fell - turnover.recovered, 0).sum())

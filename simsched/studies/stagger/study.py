@@ -116,7 +116,7 @@ class Proof:
         self.change.add(np.subtract(after.figures, before.figures))
         fell, recovered = turned(before, after)
         self.trouble.add(fell, recovered)
-        self.fell_in[replication] = np.unique(fell)
+        self.fell_in[replication] = np.unique(fell.task)
 
     def shows_gain(self, goal: str) -> bool:
         """One of the goal's figures falls by more than chance would explain, and none before it rises."""
