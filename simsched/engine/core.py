@@ -19,7 +19,7 @@ class Core:
         self.plan, self.scenario, self.variation = plan, plan.scenario, variation
         self.clock = Clock()
         self.roster = Roster(plan)
-        self.journal = Journal(self.clock, len(self.roster.fate))
+        self.journal = Journal(self.clock, len(self.roster.fate), [*self.scenario.pools, *self.scenario.syncs])
         self.state = self.journal.state
         self.draws = Draws(self.roster, variation)
         self.dispatcher = Dispatcher(self.clock, self.journal, self.roster)

@@ -12,6 +12,8 @@ from simsched.engine.states import FAILED, NO_CAUSE, NOBODY, SKIPPED, SUCCEEDED,
 from simsched.plan.jobs import Job
 from simsched.scenario import SyncRule, SyncUse
 
+Uses = tuple[SyncUse, ...]
+
 
 @dataclass(slots=True)
 class Sync:
@@ -46,51 +48,56 @@ class Syncs(Listener):
         definitions = roster.plan.scenario.syncs
         self.syncs = {name: Sync(sync.state, sync.value, sync.actions) for name, sync in definitions.items()}
         self.turns: list[int] = []  # places to look at, once the instant is settled
-        self._journal, self._roster, self._dispatcher = journal, roster, dispatcher
+        self._journal, self._routes, self._dispatcher = journal, roster.routes, dispatcher
         self._tickets: dict[int, int] = {}
-        self._to_take: dict[int, list[SyncUse]] = {}  # last first
-        self._taken: dict[int, list[SyncUse]] = {}
+        self._to_take: dict[int, Uses] = {}  # where that is no longer all of its task's
+        self._taken: dict[int, Uses] = {}
         self._ran: set[int] = set()
 
     def concerns(self, job: Job) -> bool:
         return bool(job.task.syncs)
 
     def waive(self, instance: int) -> None:
-        self._to_take[instance] = []
+        self._to_take[instance] = ()
 
     def enqueue(self, instance: int, place: int, cause: int, by: int) -> None:
         """Queue for the syncs that an instance does not hold yet, and then for slots."""
-        if instance not in self._to_take:
-            uses, kept = self._roster.job(instance).task.syncs, self._taken.get(instance)
-            self._to_take[instance] = list(reversed([use for use in uses if use not in kept] if kept else uses))
-        if self._to_take[instance]:
+        if instance in self._taken and instance not in self._to_take:
+            self._to_take[instance] = tuple(use for use in self._lacked(instance) if use not in self._taken[instance])
+        if uses := self._lacked(instance):
             self._tickets[instance] = place
-            self._mark_waiting(instance, cause, by)
+            self._mark_waiting(instance, uses[0], cause, by)
             heappush(self.turns, place)
         else:
             self._dispatcher.enqueue(instance, place, cause, by)
 
     def leave(self, instance: int) -> None:
         if self._tickets.pop(instance, None) is not None:
-            self._wake(self.syncs[self._to_take[instance][-1].sync])  # it may have been woken in another's stead
+            self._wake(self.syncs[self._lacked(instance)[0].sync])  # it may have been woken in another's stead
 
     def take_turn(self) -> None:
         place = heappop(self.turns)
         instance = place & INSTANCE_MASK
         if self._tickets.get(instance) != place:
             return
-        to_take = self._to_take[instance]
-        awaited, freed_by = to_take[-1], self.syncs[to_take[-1].sync].changed_by
-        while to_take and (sync := self.syncs[to_take[-1].sync]).apply(to_take[-1].start, instance):
-            self._taken.setdefault(instance, []).append(to_take.pop())
+        uses = self._lacked(instance)
+        freed_by, taken = self.syncs[uses[0].sync].changed_by, 0
+        for use in uses:
+            sync = self.syncs[use.sync]
+            if not sync.apply(use.start, instance):
+                break
+            taken += 1
             sync.holders[instance] = None
             self._wake(sync)
-        if not to_take:
+        if taken:
+            self._taken[instance] = self._taken.get(instance, ()) + uses[:taken]
+            self._to_take[instance] = uses[taken:]
+        if taken == len(uses):
             del self._tickets[instance]
             self._dispatcher.enqueue(instance, place, NO_CAUSE, freed_by)
-        elif (use := to_take[-1]).otherwise == "wait":
-            if use is not awaited:
-                self._mark_waiting(instance, NO_CAUSE, freed_by)
+        elif use.otherwise == "wait":
+            if taken:
+                self._mark_waiting(instance, use, NO_CAUSE, freed_by)
             heappush(sync.waiting.setdefault(use.start or "", []), place)
         else:
             del self._tickets[instance]
@@ -108,13 +115,16 @@ class Syncs(Listener):
         for use in self._taken.pop(instance, ()):
             sync, action = self.syncs[use.sync], use.abend if abends else use.end
             if abends and action is None:
-                self._taken.setdefault(instance, []).append(use)
+                self._taken[instance] = (*self._taken.get(instance, ()), use)
             elif sync.apply(action, instance):
                 sync.holders.pop(instance, None)
                 self._wake(sync)
 
-    def _mark_waiting(self, instance: int, cause: int, by: int) -> None:
-        self._journal.name_subject(self._to_take[instance][-1].sync)
+    def _lacked(self, instance: int) -> Uses:
+        return self._to_take.get(instance, self._routes[instance].job.task.syncs)
+
+    def _mark_waiting(self, instance: int, use: SyncUse, cause: int, by: int) -> None:
+        self._journal.name_subject(use.sync)
         self._journal.mark(instance, WAITING_SYNC, cause, by)
 
     def _wake(self, sync: Sync) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from simsched.engine.controllers.schedule_objects import Period
 from simsched.engine.controllers.timetables import Switch
+from simsched.engine.journal import Subjects
 from simsched.engine.variation import Variation
 from simsched.plan import Plan
 from simsched.plan.instances import Instances
@@ -20,7 +21,7 @@ class Trace:
     jobs: list[Job]  # the plan's, and those made on the way
     instances: Instances  # by number; a number with no record is a join, or a step that never came to be
     records: np.ndarray  # every change of state, in the order of happening: see `journal.RECORD`
-    subjects: dict[int, str]  # by record: the sync that it is about, or which of several pools was lacking last
+    subjects: Subjects
     started_by: dict[int, int]  # for an instance that a limit or a result check started, whose that was
     slots: dict[str, list[tuple[int, int | None]]]  # each pool's size from each instant on; None is unlimited
     outages: list[tuple[int, int]]

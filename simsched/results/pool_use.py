@@ -53,10 +53,9 @@ class PoolUse:
     def queueing(self) -> Stays:
         """An instance that needs several pools counts in the queue of the one it lacked last."""
         stays, rows = self._stays(WAITING_SLOT)
-        lacked, pool_of = np.full(len(self._history.trace.records), -1, np.int32), self._numbers
-        for record, subject in self._history.trace.subjects.items():
-            lacked[record] = pool_of.get(subject, -1)
-        lacked = lacked[self._history.record[rows]]
+        subjects = self._history.trace.subjects
+        pool_of = np.array([self._numbers.get(name or "", -1) for name in subjects.names], np.int32)
+        lacked = pool_of[subjects.numbers(self._history.record[rows])]
         return Stays._make(column[(lacked < 0) | (lacked == stays.pool)] for column in stays)
 
     @cached_property

@@ -60,11 +60,7 @@ def reasons(history: History, telling_row: Ints, blockage: Blockage) -> pd.api.e
 
 def wording_keys(trace: Trace, records: Ints, about: Ints, state: Ints, cause: Ints) -> Ints:
     """One number for a record's subject, what it is about, its state and its cause."""
-    keys = np.zeros(len(records), np.int64)
-    if trace.subjects:
-        subjects = np.zeros(len(trace.records), np.int32)
-        subjects[list(trace.subjects)] = pd.factorize(np.array(list(trace.subjects.values()), object))[0] + 1
-        keys += subjects[records]
+    keys = trace.subjects.numbers(records).astype(np.int64)
     for part, bits in ((about, 31), (state, 5), (cause, 5)):
         keys <<= bits
         keys |= part
