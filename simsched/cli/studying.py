@@ -153,4 +153,5 @@ def stagger(file: Path, output: Path | None, reader: Reader, **options: Any) -> 
     study = studies.stagger(scenario, **options)
     if output is not None:
         study.write(output)
+        click.echo(f"Wrote {output}", err=True)
     return study

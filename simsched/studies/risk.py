@@ -45,6 +45,7 @@ class Draw(NamedTuple):
     digest: Digest
     task: Ints  # of each instance that was meant to run
     took: Floats  # from its time, before any shift, to its end; endless if it did not succeed
+    allowed: Floats  # from that time to its deadline, if it has one
     critical: Ints  # for each task, on the critical paths of how many misses it lies
 
 
@@ -59,9 +60,10 @@ class Drawing(NamedTuple):
         played = self.plans.play(run)
         history, misses = played.history, Misses.of(played)
         rows = history.reported[~np.isin(history.status[history.reported], [DRY_RUN, INACTIVE])]
-        took = played.outcomes.end[rows].astype(np.float64) - history.instances.unshifted[rows]
+        origin, deadline = history.instances.unshifted[rows].astype(np.float64), played.outcomes.deadline[rows]
+        took, allowed = played.outcomes.end[rows] - origin, np.where(deadline == NEVER, np.nan, deadline - origin)
         took[history.status[rows] != SUCCEEDED] = np.inf
-        return Draw(digest_of(played, misses), history.task[rows], took, misses.critical_tasks())
+        return Draw(digest_of(played, misses), history.task[rows], took, allowed, misses.critical_tasks())
 
 
 async def risk(scenario: Scenario, *, runs: int | None = None, **running: Unpack[Running]) -> Risk:
@@ -81,10 +83,13 @@ class Totals:
         self._plan, self._tally = plan, Tally(plan.scenario)
         self._took, self._peaks = Samples(len(plan.order), MOST_ENDS_EACH), Samples(len(plan.scenario.pools), runs)
         self._critical = Shares(len(plan.order))
+        self._origin, self._scheduled, self._deadline = _first_instances(plan)
+        self._allowed = np.where(self._deadline == NEVER, np.nan, self._deadline - self._origin)
 
     def add(self, draw: Draw) -> None:
         self._tally.add(draw.digest)
-        self._took.add(draw.task, draw.took)
+        # An end is read against the one deadline that is shown, so it keeps its distance from its own.
+        self._took.add(draw.task, draw.took + np.nan_to_num(self._allowed[draw.task] - draw.allowed))
         self._peaks.add(np.arange(len(draw.digest.peak)), draw.digest.peak.astype(np.float64))
         self._critical.add(draw.critical, int(draw.digest.figures.missed))
 
@@ -110,7 +115,7 @@ class Totals:
     def _ends_table(self) -> pd.DataFrame:
         tally, zone = self._tally, self._plan.scenario.timezone
         took = self._took.percentiles(list(PERCENTILES.values()))
-        origin, scheduled, deadline = _first_instances(self._plan)
+        origin, scheduled, deadline = self._origin, self._scheduled, self._deadline
         owed = np.where(tally.missed.chances > 0, tally.missed.chances, np.nan)
         ends = table(
             task=pd.array(tally.tasks, dtype="str"),
@@ -169,8 +174,8 @@ class Totals:
 
     def _answer_without_deadlines(self) -> str:
         tally = self._tally
-        if np.isnan(tally.last_end):
-            return "No deadline falls due in these days, and nothing ends."
+        if np.isnan(tally.last_end) or not tally.ran.any():
+            return "No deadline falls due in these days, and nothing runs to an end."
         last_end = words.moment(tally.last_end, tally.scenario.timezone)
         usually = "at" if tally.exact else "in half of the runs by"
         return f"No deadline falls due in these days. The last instance ends {usually} {last_end}."

@@ -1,5 +1,6 @@
 """What the results of all studies have in common, and the checks of their common arguments."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import ClassVar
@@ -10,6 +11,7 @@ import pandas as pd
 from simsched.plan.arrays import Floats, Ints
 from simsched.results.history import NEVER
 from simsched.scenario import InputError, Scenario, parse_duration
+from simsched.scenario.errors import quote, suggest
 
 CONFIDENCE = 0.95
 MOST_RUNS = 1_000_000
@@ -41,7 +43,8 @@ class Study:
         return {self.kind: frames.pop("table"), **frames}
 
     def __repr__(self) -> str:
-        return "\n".join(self.answer)
+        """With the notes, if the answer rests on chance or leaves tasks out."""
+        return "\n".join(self.answer + (self.notes if self.runs > 1 or self.never_ran else []))
 
 
 def count_of_runs(runs: int | None, usual: int, *, is_random: bool) -> int:
@@ -54,6 +57,17 @@ def count_of_runs(runs: int | None, usual: int, *, is_random: bool) -> int:
 def check_confidence(confidence: float) -> None:
     if not 0 < confidence <= 1:
         raise InputError(f"`confidence` is a share above 0 and at most 1, such as 0.95, not {confidence!r}")
+
+
+def several(names: str | Iterable[str]) -> tuple[str, ...]:
+    """An argument that is one name or more."""
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def check_pools(scenario: Scenario, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in scenario.pools:
+            raise InputError(f"there is no pool {quote(str(name))}; {suggest(str(name), scenario.pools)}")
 
 
 def span_of(value: object, name: str) -> int:

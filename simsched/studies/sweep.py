@@ -62,6 +62,7 @@ async def sweep(
         counts = [runs if is_random else 1 for is_random in random]
         rows: list[dict[str, Any]] = []
         overall: Tally | None = None
+        sacrificed: list[list[str]] = []  # at each point that holds
         total = sum(counts) * len(grid.variations)
         async with runner.map(Digesting(plans), grid.runs(counts), total) as digests:
             for overrides, count in zip(grid.overrides, counts, strict=True):
@@ -71,14 +72,15 @@ async def sweep(
                     for _ in range(count):
                         tally.add(await anext(digests))
                     rows.append(overrides | point | _figures(tally, confidence))
+                    sacrificed += [tally.sacrificed(confidence)] if rows[-1]["holds"] else []
                     overall = _merged(overall, tally)
         assert overall is not None
         table = _table(rows, grid.axes, scenario)
-        shared = ["Every point meets the same draws."] if any(random) else []
+        shared = ["Every point meets the same draws."] if any(random) and "seed" not in vary else []
         return Sweep(
             scenario=scenario,
             runs=runs,
-            answer=_answer(table, grid.axes, confidence if any(random) else None),
+            answer=[*_answer(table, grid.axes, confidence if any(random) else None), *_sacrifices(sacrificed)],
             notes=[*overall.notes(" a point"), *shared, *_blocked_note(table)],
             never_ran=overall.never_ran,
             warnings=await runner.aside(warnings_of, plans.base),
@@ -166,6 +168,14 @@ def _blocked_note(table: pd.DataFrame) -> list[str]:
     return ["Some points leave more instances `blocked`, which flatters their `last_end` and waits."]
 
 
+def _sacrifices(by_point: list[list[str]]) -> list[str]:
+    if not any(by_point):
+        return []
+    tasks = words.listed(dict.fromkeys(task for tasks in by_point for task in tasks))
+    points = f"{sum(map(bool, by_point)):,} of the points that hold"
+    return [f"But at {points}, tasks that are due on too few days to count miss far more often: {tasks}."]
+
+
 def _answer(table: pd.DataFrame, axes: list[Axis], confidence: float | None) -> list[str]:
     keys = [axis.key for axis in axes]
     if table["holds"].isna().all():
@@ -178,6 +188,14 @@ def _answer(table: pd.DataFrame, axes: list[Axis], confidence: float | None) -> 
     ):
         answer[0] += f" At {words.counted(close, 'point')} the 95% interval leaves that open."
     along = next((axis for axis in axes if axis.key == SCALE), None) or next((one for one in axes if one.pool), None)
+    if along is None and holds.all():
+        return answer
+    if along is None and holds.any():
+        held_at, broken_at = (
+            words.listed(f"({_named(row, keys)})" if keys[1:] else _named(row, keys) for _, row in part.iterrows())
+            for part in (table[holds], table[~holds])
+        )
+        return [*answer, f"It holds with {held_at}, and breaks with {broken_at}."]
     if along is None:
         best = table.iloc[int(table["deadlines_missed"].argmin())]
         return [*answer, f"The fewest are missed, {words.number(best['deadlines_missed'])}, with {_named(best, keys)}."]
@@ -210,9 +228,10 @@ def _slots_needed(line: pd.DataFrame, key: str) -> str:
         return f"no size tried is enough, and at {key}={sizes[-1]} {line['worst_task'].iloc[-1]} misses most"
     first = int(holds.argmax())
     worse = [size for size, held in zip(sizes[first:], holds[first:], strict=True) if not held]
-    return f"the least that holds is {key}={sizes[first]}" + (
-        f", yet it fails at {words.listed(worse)}" if worse else ""
-    )
+    told = f"the least that holds is {key}={sizes[first]}"
+    if (blocked := line["blocked"].iloc[first] - line["blocked"].min()) > 0:
+        told += f", which leaves {words.counted(blocked, 'more instance')} blocked"
+    return told + (f", yet it fails at {words.listed(worse)}" if worse else "")
 
 
 def _answer_without_deadlines(table: pd.DataFrame, keys: list[str]) -> str:

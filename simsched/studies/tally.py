@@ -169,7 +169,12 @@ class Tally:
         if self.exact or not stands_out(hits, self.runs):
             return []
         day, share = self.scenario.start + timedelta(int(hits.argmax())), words.percent(hits.max() / self.runs)
-        return [f"The bad days are not spread evenly: {day} is one in {share} of runs."]
+        return [f"The bad days are not spread evenly: {day} goes badly in {share} of runs."]
+
+    def sacrificed(self, confidence: float) -> list[str]:
+        """Those that surely miss more often than the confidence allows, as a month-end job can among clean days."""
+        low = self.missed.estimate(exact=self.exact).low
+        return [self.tasks[task] for task in np.argsort(-low, kind="stable") if low[task] > 1 - confidence]
 
     def allows(self, confidence: float, runs: int) -> bool:
         """Whether so many runs can still give that share of clean days. With nothing random, all must be clean."""

@@ -55,6 +55,21 @@ def test_any_executor_gives_the_same_result_and_stays_open(nightly, study):
         assert executor.submit(int).result() == 0
 
 
+def test_with_nothing_random_workers_try_sizes_side_by_side(sixty):
+    class Counting(ThreadPoolExecutor):
+        sent = most = 0
+
+        def submit(self, *arguments):
+            self.sent += 1
+            self.most = max(self.most, self.sent)
+            return super().submit(*arguments)
+
+    with Counting(3) as executor:
+        how = {"executor": executor, "jobs": 3, "progress": lambda _: setattr(executor, "sent", 0)}
+        assert_same(size(sixty, "p", max_wait="5m"), size(sixty, "p", max_wait="5m", **how))
+    assert executor.most == 3
+
+
 def test_a_dask_cluster_of_processes_gives_the_same_result(nightly):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

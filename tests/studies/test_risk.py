@@ -84,3 +84,12 @@ def test_no_miss_seen_is_not_called_no_risk(scenario):
 def test_bad_counts_are_refused(graham, options):
     with pytest.raises(InputError, match="whole number"):
         risk(graham, **options)
+
+
+def test_ends_keep_their_distance_from_a_deadline_that_several_runs_share(scenario):
+    [row] = risk(scenario({"a": {"schedule": "0 1,5 * * *", "duration": "2h", "deadline": "06:00"}})).table.itertuples()
+    assert (row.miss_probability, row.end_p05.hour, row.deadline.hour, row.end_p95.hour) == (0.5, 3, 6, 7)
+
+
+def test_printing_a_study_says_what_it_leaves_out(month_end):
+    assert "not covered: close1 and close2" in str(risk(month_end.changed(days=1), runs=2))

@@ -111,3 +111,31 @@ def test_slots_that_an_event_takes_away_are_made_up_for(scenario):
 def test_a_question_that_cannot_be_answered_is_refused(sixty, pool, options, message):
     with pytest.raises(InputError, match=message):
         size(sixty, pool, **options)
+
+
+@pytest.mark.parametrize(
+    ("keys", "slots"),
+    [
+        ({"pools": {"p": 4}}, 4),
+        ({"pools": {"p": {"slots": 2, "windows": [{"from": "00:00", "to": "06:00", "slots": 4}]}}}, 1),
+        ({"pools": {"p": 4}, "events": [{"at": "00:00", "do": "resize", "pool": "p", "by": 2}]}, 2),
+    ],
+)
+def test_a_large_task_may_fit_in_a_window_or_after_a_resize(scenario, keys, slots):
+    study = size(scenario({"a": {"duration": "1h", "pool": {"p": 4}, "deadline": "2h"}}, **keys), "p")
+    assert (study.slots, "would never fit" in str(study)) == ({"p": slots}, slots > 1)
+
+
+def test_a_month_end_job_that_always_misses_does_not_hide_among_clean_days(month_end):
+    study = size(month_end, "p", runs=10)
+    assert study.slots == {"p": 1}
+    assert study.answer[1].startswith(
+        "But close2, which is due on too few days to count, misses 100% of its deadlines."
+    )
+
+
+def test_work_that_piles_up_behind_the_deadlines_is_told(scenario):
+    tasks = {f"job{n}": {"duration": "10h", "pool": "p"} for n in range(5)}
+    tasks["first"] = {"duration": "1h", "pool": "p", "deadline": "1h", "priority": 9}
+    study = size(scenario(tasks, pools={"p": 5}, padding_days=0), "p")
+    assert (study.slots, "an instance waits 1d17h for slots" in study.answer[1]) == ({"p": 1}, True)

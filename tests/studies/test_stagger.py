@@ -98,3 +98,19 @@ def test_the_file_extends_the_original_and_keeps_overrides_and_earlier_shifts(sc
 def test_bad_arguments_are_refused(sixty, options, message):
     with pytest.raises(InputError, match=message):
         stagger(sixty, **{"within": "1h"} | options)
+
+
+def test_a_miss_that_gets_worse_is_told(scenario):
+    tasks = {"late": jobs(1, deadline="5m")["job0"], "tight": jobs(1, deadline="10m")["job0"]}
+    study = stagger(scenario(tasks, pools={"p": 2}), within="1h", step="10m")
+    assert "Lateness grows from 5m to 15m in all." in study.answer
+
+
+def test_a_move_keeps_its_edges_and_warns_that_a_new_schedule_may_not(scenario):
+    tasks = jobs(2, schedule="every 6h")
+    tasks["report"] = {"schedule": "0 6 * * *", "depends_on": [{"task": "job0", "match": "latest"}], "duration": "1m"}
+    base = scenario(tasks, pools={"p": 2})
+    study = stagger(base, "job0", within="1h", direction="later")
+    assert compare(base, study.staggered).edges.empty
+    assert not compare(base, base.changed({"tasks.job0.schedule": "every 6h from 00:10"})).edges.empty
+    assert study.notes[-1].endswith("before you rewrite that of job0.")

@@ -71,3 +71,20 @@ def test_values_are_ranges_and_lists(graham, key, text, values):
 def test_a_bad_grid_is_refused(graham, vary, message):
     with pytest.raises(InputError, match=message):
         sweep(graham, vary)
+
+
+def test_a_month_end_job_that_always_misses_does_not_hide_among_clean_days(month_end):
+    told = sweep(month_end, {"pools.p": "1,2"}, runs=10).answer[-1]
+    assert told.startswith("But at 1 of the points that hold")
+    assert told.endswith(": close2.")
+
+
+def test_a_size_that_holds_only_by_blocking_work_says_so(scenario):
+    tasks = {"a": {"duration": "1m", "pool": "p", "deadline": "1h"}, "b": {"duration": "1m", "pool": {"p": 2}}}
+    told = sweep(scenario(tasks, pools={"p": 2}), {"pools.p": "1,2"}).answer[1]
+    assert told == "The least that holds is pools.p=1, which leaves 1 more instance blocked."
+
+
+def test_any_other_key_is_told_by_where_it_holds(scenario):
+    told = sweep(scenario({"a": {"duration": "1m", "deadline": "1h"}}), {"tasks.a.duration": "1h,2h"}).answer[1]
+    assert told == "It holds with tasks.a.duration=1h, and breaks with tasks.a.duration=2h."

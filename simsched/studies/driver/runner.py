@@ -92,6 +92,12 @@ class Runner:
         """Say about how many runs are still to come, for the progress bar."""
         self._expected = self._done + runs
 
+    def width(self, cost: int) -> int:
+        """How many runs of that cost would now be made at once."""
+        if self._workers:
+            return self._workers.count
+        return self._count_of_jobs() if self._wants_workers(2, cost) else 1
+
     def map(self, measure: Measure[Value], runs: Iterable[Run], count: int) -> aclosing[AsyncGenerator[Value, None]]:
         """The summaries of `count` runs, for `async with`. Leaving it early abandons the rest."""
         return aclosing(self._summaries(measure, iter(runs), count))

@@ -1,8 +1,10 @@
 """Which sizes of one pool to try. More slots can be worse, so a boundary is only where the looking begins."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from itertools import count
 
-from simsched.studies.size.trials import Sizes, Trial, Trials, largest_demand
+from simsched.studies.size.trials import Sizes, Trial, Trials, least_slots
 
 NEIGHBOURS = 3  # so many sizes in a row must agree on either side of the answer
 ALLOWANCE = 300_000  # instances that may be played on either side for looking further
@@ -15,7 +17,7 @@ class Search:
     def __init__(self, trials: Trials, pool: str, others: Sizes, *, exhaustive: bool) -> None:
         self.pool, self.passed = pool, dict[int, bool]()
         self._trials, self._others, self._exhaustive = trials, others, exhaustive
-        self.least = max(largest_demand(trials.plans.base, pool), 1)
+        self.least = least_slots(trials.plans.base, pool)
 
     def sizes(self, slots: int | None) -> Sizes:
         return {**self._others, self.pool: slots}
@@ -39,9 +41,12 @@ class Search:
         if self.slots is not None:
             await self._look_above(self.slots)
 
-    async def passes(self, slots: int) -> bool:
-        self.passed[slots] = await self._trials.passes(self.sizes(slots))
-        return self.passed[slots]
+    async def passes(self, slots: int, then: Iterable[int] = (), runs: int | None = None) -> bool:
+        """A first impression, from fewer `runs`, is not kept as a verdict."""
+        passed = await self._trials.passes(self.sizes(slots), runs, then=map(self.sizes, then))
+        if runs in (None, self._trials.runs):
+            self.passed[slots] = passed
+        return passed
 
     def _is_ample(self, slots: int) -> bool:
         return slots >= self.trial(slots).ample(self.pool)
@@ -52,8 +57,9 @@ class Search:
         await self._trials.passes(self.sizes(None), runs, give_up=False)
         fails, holds = self.least - 1, max(self.trial(None).ample(self.pool), self.least)
         while holds - fails > 1:
-            middle = (fails + holds) // 2
-            fails, holds = (fails, middle) if await self._trials.passes(self.sizes(middle), runs) else (middle, holds)
+            middles = _middles(fails, holds)
+            middle = next(middles)
+            fails, holds = (fails, middle) if await self.passes(middle, middles, runs) else (middle, holds)
         return holds
 
     async def _boundary(self, guess: int) -> int:
@@ -73,16 +79,26 @@ class Search:
     async def _look_below(self, boundary: int) -> None:
         limit, in_a_row = self._trials.spent + ALLOWANCE, 0
         for slots in range(boundary - 1, self.least - 1, -1):
-            in_a_row = 0 if await self.passes(slots) else in_a_row + 1
+            in_a_row = 0 if await self.passes(slots, range(slots - 1, self.least - 1, -1)) else in_a_row + 1
             if self._has_seen_enough(in_a_row, limit):
                 return
 
     async def _look_above(self, answer: int) -> None:
         limit, in_a_row = self._trials.spent + ALLOWANCE, 0
         for slots in count(answer):
-            in_a_row = in_a_row + 1 if await self.passes(slots) else 0
+            in_a_row = in_a_row + 1 if await self.passes(slots, count(slots + 1)) else 0
             if self._is_ample(slots) or self._has_seen_enough(in_a_row, limit):
                 return
 
     def _has_seen_enough(self, in_a_row: int, limit: int) -> bool:
         return not self._exhaustive and in_a_row >= NEIGHBOURS and self._trials.spent >= limit
+
+
+def _middles(low: int, high: int) -> Iterator[int]:
+    """All that a bisection between the two could try, the soonest first."""
+    gaps = deque([(low, high)])
+    while gaps:
+        low, high = gaps.popleft()
+        if high - low > 1:
+            yield (middle := (low + high) // 2)
+            gaps += [(low, middle), (middle, high)]

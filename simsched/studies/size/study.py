@@ -12,13 +12,22 @@ from simsched.plan import Plan
 from simsched.plan.warnings import warnings_of
 from simsched.results.columns import spans, times
 from simsched.scenario import InputError, Scenario
-from simsched.scenario.errors import quote, suggest
+from simsched.scenario.errors import quote
 from simsched.studies.driver import Runner, Running
 from simsched.studies.size import telling
 from simsched.studies.size.obstacle import obstacle
 from simsched.studies.size.search import FIRST_IMPRESSION, Search
 from simsched.studies.size.trials import Goal, Trial, Trials, largest_demand
-from simsched.studies.study import CONFIDENCE, Study, check_confidence, count_of_runs, span_of, whole
+from simsched.studies.study import (
+    CONFIDENCE,
+    Study,
+    check_confidence,
+    check_pools,
+    count_of_runs,
+    several,
+    span_of,
+    whole,
+)
 
 FEWEST_RUNS, MOST_RUNS = 200, 10_000  # by default
 BAD_DAYS_EXPECTED = 10  # at the confidence asked, from one day of each run
@@ -51,7 +60,7 @@ async def size(
     If anything is random, that is to hold on the share `confidence` of days. Of several pools, the first gets fewest.
     """
     check_confidence(confidence)
-    pools = tuple(dict.fromkeys([pool] if isinstance(pool, str) else pool))
+    pools = several(pool)
     goal = Goal(pools, None if max_wait is None else span_of(max_wait, "max_wait"), confidence)
     async with Runner(**running) as runner:
         plans = await runner.plan(scenario)
@@ -95,9 +104,8 @@ def _usual_runs(confidence: float) -> int:
 def _check(plan: Plan, goal: Goal) -> None:
     if not goal.pools:
         raise InputError("name the pool to size")
+    check_pools(plan.scenario, goal.pools)
     for pool in goal.pools:
-        if pool not in plan.scenario.pools:
-            raise InputError(f"there is no pool {quote(str(pool))}; {suggest(str(pool), plan.scenario.pools)}")
         if not largest_demand(plan, pool):
             raise InputError(f"no task that is ever due uses the pool {quote(pool)}, so there is nothing to size")
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from simsched.scenario import format_duration
+from simsched.scenario import DAY, format_duration
 from simsched.studies import words
 from simsched.studies.size.search import Search
 from simsched.studies.size.trials import Goal, Trial, Trials
@@ -19,12 +19,14 @@ def answer(trials: Trials, searches: list[Search], chosen: Trial) -> list[str]:
         now = "no limit" if pools[search.pool].slots is None else pools[search.pool].slots
         needs.append(f"{search.pool} needs {words.counted(search.slots or 0, 'slot')} (it has {now})")
     how_often = "" if tally.exact else f" on {words.share_with_interval(tally.clean_days, 'days')}"
-    told = [f"Pool {words.listed(needs)}: then {_aim(trials.goal)}{how_often}."]
+    told = [f"Pool {words.listed(needs)}: then {_aim(trials.goal)}{how_often}.", *_price(trials.goal, chosen)]
     for search in searches:
         at = list(pools).index(search.pool)
         if np.isfinite(tally.slot_hours_provided[at]):
             provided, used = words.number(tally.slot_hours_provided[at]), words.number(tally.slot_hours[at])
-            told.append(f"That is {provided} slot-hours of {search.pool} in these days, of which {used} are used.")
+            told.append(f"That is {provided} slot-hours of {search.pool} in these days, with {used} used.")
+        if search.slots == search.least > 1:
+            told.append(f"With fewer slots of {search.pool}, its largest task would never fit.")
         if worse := [slots for slots, passed in search.passed.items() if not passed and slots > (search.slots or 0)]:
             safe = f"it is safe from {search.safe_from} on" if search.safe_from else "no larger size is safe"
             told.append(f"More is not always better: {search.pool} fails again at {ranges(worse)}; {safe}.")
@@ -66,6 +68,23 @@ def ranges(numbers: Iterable[int]) -> str:
 
 def _aim(goal: Goal) -> str:
     return "every deadline is met" if goal.max_wait is None else f"nothing waits over {format_duration(goal.max_wait)}"
+
+
+def _price(goal: Goal, chosen: Trial) -> Iterator[str]:
+    """What a size that meets the goal may still leave undone."""
+    if goal.max_wait is not None:
+        return
+    if tasks := chosen.tally.sacrificed(goal.confidence):
+        tally = chosen.tally
+        share = words.percent(tally.missed.estimate(exact=tally.exact).value[tally.tasks.index(tasks[0])])
+        others = f" Also missing too often: {words.listed(tasks[1:])}." if tasks[1:] else ""
+        yield (
+            f"But {tasks[0]}, which is due on too few days to count, misses {share} of its deadlines.{others} "
+            "Size such days on their own, with --start and --days."
+        )
+    if chosen.longest_wait >= DAY:
+        wait = words.span(chosen.longest_wait) if np.isfinite(chosen.longest_wait) else "for ever"
+        yield f"But work may be piling up: an instance waits {wait} for slots. Size with --max-wait too."
 
 
 def _doubts(trials: Trials, searches: list[Search], chosen: Trial) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Tries sizes of pools. Every size meets the same draws, and is given up once it cannot pass."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,19 @@ def largest_demand(plan: Plan, pool: str) -> int:
     return max((job.task.pool.get(pool, 0) for job in plan.jobs), default=0)
 
 
+def least_slots(plan: Plan, pool: str) -> int:
+    """With fewer, some task could never fit: not in a window, and not after a resize."""
+    resizes, demand = _resizes(plan, pool), largest_demand(plan, pool)
+    others = [window.slots for window in plan.scenario.pools[pool].windows]
+    others += [event.slots for event in resizes if event.by is None]
+    needed = demand - sum(max(event.by or 0, 0) for event in resizes)
+    return 1 if any(slots is None or slots >= needed for slots in others) else max(needed, 1)
+
+
+def _resizes(plan: Plan, pool: str) -> list[Resize]:
+    return [event for event in plan.scenario.events if isinstance(event, Resize) and event.pool == pool]
+
+
 class Trial:
     """What the runs so far have shown of one size of each pool."""
 
@@ -92,10 +106,9 @@ class Trial:
 
     def ample(self, pool: str) -> int:
         """A size that always had room for one more task. If this trial's is no less, more slots change nothing."""
-        scenario = self._plan.scenario
-        resizes = (event for event in scenario.events if isinstance(event, Resize) and event.pool == pool)
-        taken_away = sum(max(-(event.by or 0), 0) for event in resizes)
-        return int(self._busiest[list(scenario.pools).index(pool)]) + largest_demand(self._plan, pool) + taken_away
+        plan = self._plan
+        taken_away = sum(max(-(event.by or 0), 0) for event in _resizes(plan, pool))
+        return int(self._busiest[list(plan.scenario.pools).index(pool)]) + largest_demand(plan, pool) + taken_away
 
 
 class Trials:
@@ -104,6 +117,7 @@ class Trials:
         self.spent = 0  # in instances
         self._runner, self._judging = runner, Judging(plans, goal)
         self._trials: dict[tuple[int | None, ...], Trial] = {}
+        self._ahead: dict[Trial, Verdict] = {}
 
     def of(self, sizes: Sizes) -> Trial:
         key = tuple(sizes[pool] for pool in self.goal.pools)
@@ -111,17 +125,38 @@ class Trials:
             self._trials[key] = Trial(self.plans.base, sizes)
         return self._trials[key]
 
-    async def passes(self, sizes: Sizes, runs: int | None = None, *, give_up: bool = True) -> bool:
-        """Fewer `runs` than the study's give a first impression, and are not made again later."""
+    async def passes(
+        self, sizes: Sizes, runs: int | None = None, *, give_up: bool = True, then: Iterable[Sizes] = ()
+    ) -> bool:
+        """Fewer `runs` than the study's give a first impression, and are not made again later.
+
+        `then` are the sizes that may be asked for next, the likeliest first.
+        """
         trial, runs = self.of(sizes), runs or self.runs
         tally, confidence = trial.tally, self.goal.confidence
+        if self.runs == 1 and not tally.runs:
+            if trial not in self._ahead:
+                await self._play_ahead(trial, then)
+            self._count(trial, self._ahead.pop(trial))
         if (numbers := range(tally.runs, runs)) and (not give_up or tally.allows(confidence, runs)):
             self._runner.expect(len(numbers) + 2 * self.runs)
             wanted = (Run(Variation(number, sizes)) for number in numbers)
             async with self._runner.map(self._judging, wanted, len(numbers)) as verdicts:
                 async for verdict in verdicts:
-                    trial.add(verdict)
-                    self.spent += self.plans.cost
+                    self._count(trial, verdict)
                     if give_up and not tally.allows(confidence, runs):
                         break
         return tally.allows(confidence, max(runs, tally.runs))
+
+    def _count(self, trial: Trial, verdict: Verdict) -> None:
+        trial.add(verdict)
+        self.spent += self.plans.cost
+
+    async def _play_ahead(self, first: Trial, then: Iterable[Sizes]) -> None:
+        """With one run a size, each worker takes a size. A verdict counts only once asked for, so the answer stays."""
+        fresh = (trial for trial in map(self.of, then) if not trial.tally.runs and trial not in self._ahead)
+        trials = [first, *islice(fresh, self._runner.width(self.plans.cost) - 1)]
+        self._runner.expect(len(trials) + 2)
+        wanted = (Run(Variation(0, trial.sizes)) for trial in trials)
+        async with self._runner.map(self._judging, wanted, len(trials)) as verdicts:
+            self._ahead |= {trial: await anext(verdicts) for trial in trials}

@@ -24,7 +24,7 @@ from simsched.studies.stagger.reading import Figures, Load, Reader, Reading, tur
 from simsched.studies.stagger.search import AIMS, Search
 from simsched.studies.stagger.writing import write_staggered
 from simsched.studies.statistics import Means
-from simsched.studies.study import Study, count_of_runs, span_of
+from simsched.studies.study import Study, check_pools, count_of_runs, several, span_of
 from simsched.studies.tally import Tally
 from simsched.studies.turnover import Turnover
 
@@ -73,8 +73,8 @@ async def stagger(
     limits = span_of(within, "within"), span_of(step, "step")
     async with Runner(**running) as runner:
         plans = await runner.plan(scenario)
-        freedom = await runner.aside(freedom_of, plans.base, _several(tasks), *limits, direction)
-        reader = Reader(plans, _pools(plans.base, freedom, _several(pool)))
+        freedom = await runner.aside(freedom_of, plans.base, several(tasks), *limits, direction)
+        reader = Reader(plans, _pools(plans.base, freedom, several(pool)))
         runs = count_of_runs(runs, RUNS, is_random=scenario.is_random)
         draws = min(max(EFFORT // (FEWEST_TRIES * plans.cost), FEWEST_DRAWS), MOST_DRAWS, runs)
         tries = tries or min(max(EFFORT // (draws * plans.cost), FEWEST_TRIES), MOST_TRIES)
@@ -86,18 +86,11 @@ async def stagger(
         return await runner.aside(_study, reader, freedom, goal, search, proof)
 
 
-def _several(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
-
-
-def _pools(plan: Plan, freedom: Freedom, named: list[str]) -> tuple[str, ...]:
+def _pools(plan: Plan, freedom: Freedom, named: tuple[str, ...]) -> tuple[str, ...]:
     """Unless some are named, those that the tasks which may move use."""
-    pools = plan.scenario.pools
-    for name in named:
-        if name not in pools:
-            raise InputError(f"there is no pool {quote(name)}; {suggest(name, pools)}")
+    check_pools(plan.scenario, named)
     used = {name for job in plan.jobs if freedom.mover[job.order] != FIXED for name in job.task.pool}
-    return tuple(named or (name for name in pools if name in used))
+    return named or tuple(name for name in plan.scenario.pools if name in used)
 
 
 class Proof:
@@ -160,7 +153,7 @@ def _study(reader: Reader, freedom: Freedom, goal: str, search: Search, proof: P
         scenario=scenario,
         runs=proof.tally.runs,
         answer=_answer(proof, shifts, reader.pools, goal) if ok else _no_answer(proof, search.shifts, goal),
-        notes=[*proof.tally.notes(), searched + fresh],
+        notes=[*proof.tally.notes(), searched + fresh, *_edges_note(scenario, freedom, shifts)],
         never_ran=proof.tally.never_ran,
         warnings=warnings_of(plans.base),
         table=_moves_table(plans.base, freedom, shifts),
@@ -170,6 +163,18 @@ def _study(reader: Reader, freedom: Freedom, goal: str, search: Search, proof: P
         pools=reader.pools,
         loads=(before, after),
     )
+
+
+def _edges_note(scenario: Scenario, freedom: Freedom, shifts: Ints) -> list[str]:
+    """Where two tasks have times of their own, which run is waited for may depend on those times."""
+    timed = {name: task for name, task in scenario.tasks.items() if task.schedule or task.timetables}
+    linked = {end for name, task in timed.items() for one in task.depends_on for end in (name, one.task)}
+    if not (moved := [name for name, shift in zip(freedom.names, shifts, strict=True) if shift and name in linked]):
+        return []
+    return [
+        "A shift keeps the run that each task waits for, which a schedule rewritten to the new time may not. "
+        f"Check with `compare` before you rewrite that of {words.listed(moved)}."
+    ]
 
 
 def _answer(proof: Proof, shifts: Ints, pools: tuple[str, ...], goal: str) -> list[str]:
@@ -200,6 +205,8 @@ def _answer(proof: Proof, shifts: Ints, pools: tuple[str, ...], goal: str) -> li
         )
     if not proof.tally.has_deadlines:
         return [*answer, "No deadline falls due in these days, so none held a move back."]
+    if change.low[Figures._fields.index("lateness")] > 0:
+        answer.append(f"Lateness grows from {words.span(before.lateness)} to {words.span(after.lateness)} in all.")
     if not proof.trouble.fell.any():
         return [*answer, "No deadline that was met is missed."]
     return [
