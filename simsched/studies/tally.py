@@ -189,7 +189,7 @@ class Tally:
     def gaps(self) -> list[str]:
         notes, mean = [], self.mean
         if idle := self.never_ran:
-            notes.append(f"Never really ran in these days, and so not covered: {words.listed(idle, 12)}.")
+            notes.append(never_ran_note(idle))
         if mean.blocked:
             advice = " `repair_after` stands for the operator who would mend a failure." if self._fails_for_good else ""
             notes.append(
@@ -201,6 +201,10 @@ class Tally:
     @property
     def _fails_for_good(self) -> bool:
         return any(task.failure_rate and task.repair_after is None for _, _, task in walk_tasks(self.scenario.tasks))
+
+
+def never_ran_note(tasks: list[str]) -> str:
+    return f"Never really ran in these days, and so not covered: {words.listed(tasks, 12)}."
 
 
 def _method(scenario: Scenario, runs: int, each: str) -> str:

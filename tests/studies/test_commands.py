@@ -83,3 +83,11 @@ def test_users_text_stays_text_in_charts_and_notebooks(scenario, study):
     result = study(scenario({"<b>$x^{$": task, "<b>$y^{$": task}, pools={"$p^{": 1}, name="<b>$z^{$"))
     assert result.chart()._repr_png_().startswith(b"\x89PNG")
     assert "<b>$" not in result._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "study", [lambda one: studies.size(one, "p", runs=2), lambda one: studies.compare(one, one, runs=2)]
+)
+def test_a_chart_names_the_tasks_that_it_does_not_cover(month_end, study):
+    chart = study(month_end.changed(days=1)).chart()
+    assert any("not covered: close1 and close2" in text.get_text() for text in chart.texts)

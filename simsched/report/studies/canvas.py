@@ -4,14 +4,16 @@ from collections.abc import Iterable
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from simsched.report.charts.fonts import fitted, literal, wrapped
 from simsched.report.charts.style import INK, MUTED, new_figure
 from simsched.studies.study import Study
+from simsched.studies.tally import never_ran_note
 
 WIDTH, MARGIN, LINE = 11.0, 0.2, 0.17
-MOST_LINES = 4
+MOST_LINES = 8
+CANVAS = "canvas"
 WIDEST_NAME = 2.6
 
 
@@ -23,7 +25,8 @@ def canvas(study: Study, height: float) -> Figure:
         if lines and len(lines) + len(more) > MOST_LINES:
             break
         lines += more
-    head, foot = 0.55 + LINE * len(lines), 0.3
+    notes = [study.notes[0], *([never_ran_note(study.never_ran)] if study.never_ran else [])]
+    head, foot = 0.6 + LINE * len(lines), 0.18 + 0.12 * len(notes)
     total = head + height + foot
     figure = new_figure(WIDTH, total)
     figure.set_layout_engine("constrained", rect=(0.01, foot / total, 0.98, height / total))
@@ -31,8 +34,20 @@ def canvas(study: Study, height: float) -> Figure:
     title = fitted(study.title, 14, (WIDTH - 2 * MARGIN) * 0.85)
     figure.suptitle(title, x=left, y=1 - 0.15 / total, ha="left", size=14, weight="bold").set_in_layout(False)
     figure.text(left, 1 - 0.47 / total, "\n".join(lines), va="top", size=9, color=INK, linespacing=1.35)
-    figure.text(left, 0.1 / total, fitted(study.notes[0], 7, WIDTH - 2 * MARGIN), size=7, color=MUTED)
+    figure.text(
+        left, 0.1 / total, "\n".join(fitted(note, 7, WIDTH - 2 * MARGIN) for note in notes), size=7, color=MUTED
+    )
+    figure.set_gid(CANVAS)
     return figure
+
+
+def drop_texts(figure: Figure) -> None:
+    """Leave only the axes of a canvas, for a page that has the title, the answer and the notes already."""
+    if figure.get_gid() == CANVAS and (layout := figure.get_layout_engine()):
+        for text in figure.texts:
+            text.set_visible(False)
+        figure.set_figheight(figure.get_figheight() * layout.get()["rect"][3])
+        figure.set_layout_engine("constrained", rect=(0.01, 0, 0.98, 1))
 
 
 def name_rows(axes: Axes, names: Iterable[str], rows: int) -> None:
@@ -44,5 +59,5 @@ def name_rows(axes: Axes, names: Iterable[str], rows: int) -> None:
     axes.grid(axis="x")
 
 
-def as_percent() -> PercentFormatter:
-    return PercentFormatter(1)
+def as_percent() -> FuncFormatter:
+    return FuncFormatter(lambda share, _: f"{share * 100:.4g}%")

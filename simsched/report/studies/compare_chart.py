@@ -14,9 +14,10 @@ from simsched.report.charts.time_axis import span_words
 from simsched.results.comparison import ABSENT, Pairing
 from simsched.results.history import NEVER
 from simsched.results.outcomes import LATE, MET
-from simsched.results.phrases import counted
+from simsched.results.phrases import counted, listed
 from simsched.scenario import DAY, MINUTE
 from simsched.studies.compare import Comparison
+from simsched.studies.tally import never_ran_note
 
 COLOURS = (GREY, BLUE, GREEN, PURPLE, SKY)
 MOST_ROWS, LANE, GAP = 40, 0.1, 0.07
@@ -39,7 +40,8 @@ def compare_chart(study: Comparison) -> Figure:
     tasks = [name for name in dict.fromkeys(name for pairing in pairings for name in pairing.names) if name in chosen]
     labels = [fitted(task, LABEL, 3.7) for task in tasks]
     zone = study.scenario.timezone
-    subtitle = f"{span_words(begin, end, zone)} ({zone.key}), where the scenarios differ most"
+    which = "where the scenarios differ most" + (f" in the first of {study.runs:,} runs" if study.runs > 1 else "")
+    subtitle = f"{listed(names[1:])} against the base, {span_words(begin, end, zone)} ({zone.key}), {which}"
     sheet = Sheet(base, subtitle, left=max(width_of(label, LABEL) for label in labels) + 0.12)
     if len(weights) > len(tasks):
         sheet.notes.append(f"Left out: {counted(len(weights) - len(tasks), 'task')} that changed less.")
@@ -51,11 +53,13 @@ def compare_chart(study: Comparison) -> Figure:
     pen.axes.set_yticks(tops + row / 2, labels)
     pen.axes.tick_params(axis="y", length=0, labelcolor=INK)
     pen.boxes(Area("", STRIPE, layer=0.1), window.begin, window.end, tops[::2], tops[::2] + row)
-    for lane, (name, pairing) in enumerate(zip(names, [pairings[0], *pairings], strict=True)):
+    looks = [Area(fitted(name, LABEL, 3), colour, layer=3) for name, colour in zip(names, COLOURS, strict=False)]
+    for lane, (look, pairing) in enumerate(zip(looks, [pairings[0], *pairings], strict=True)):
         middles = dict(zip(tasks, tops + GAP / 2 + LANE * (lane + 0.5), strict=True))
-        _draw_lane(
-            pen, window, pairing, middles, Area(fitted(name, LABEL, 3), COLOURS[lane], layer=3), is_base=not lane
-        )
+        _draw_lane(pen, window, pairing, middles, look, is_base=not lane)
+    sheet.legend = {look.name: sheet.legend[look.name] for look in looks if look.name in sheet.legend} | sheet.legend
+    sheet.notes += study.answer if len(names) > 2 else study.answer[1:]  # the subtitle names a single other
+    sheet.notes += [never_ran_note(study.never_ran)] if study.never_ran else []
     return sheet.finish()
 
 

@@ -21,13 +21,15 @@ def size_chart(study: Size) -> Figure:
             )
             verdicts.axhline(study.confidence, color=GREEN, lw=1, ls="--", label="asked for")
             verdicts.yaxis.set_major_formatter(as_percent())
-            _sizes(verdicts, tried, tried["clean_days"], "Days on which all is well")
+            _sizes(verdicts, tried, tried["clean_days"], "Days on which all is well", study.runs)
         else:
             verdicts.locator_params(axis="y", integer=True)
-            _sizes(verdicts, tried, tried["deadlines_missed"].astype(float), "Deadlines missed")
-        _sizes(waits, tried, tried["max_wait"].dt.total_seconds() / 60, "Longest wait for a slot, in minutes")
-        waits.set_ylim(bottom=0)
+            _sizes(verdicts, tried, tried["deadlines_missed"].astype(float), "Deadlines missed", study.runs)
+        _sizes(
+            waits, tried, tried["max_wait"].dt.total_seconds() / 60, "Longest wait for a slot, in minutes", study.runs
+        )
         for axes in (verdicts, waits):
+            axes.set_ylim(bottom=0)
             axes.set_xlabel(fitted(f"slots of {pool}", 9, 4))
             if (slots := study.slots[str(pool)]) is not None:
                 axes.axvline(slots, color=BLUE, alpha=0.15, lw=9, label="fewest that hold", zorder=0)
@@ -35,12 +37,19 @@ def size_chart(study: Size) -> Figure:
     return figure
 
 
-def _sizes(axes: Axes, tried: pd.DataFrame, values: pd.Series, title: str) -> None:
-    slots, holds = tried["slots"].astype(int), tried["holds"]
+def _sizes(axes: Axes, tried: pd.DataFrame, values: pd.Series, title: str, runs: int) -> None:
+    """A size that was given up is hollow, since its few runs lean to the bad side."""
+    slots, holds, given_up = tried["slots"].astype(int), tried["holds"], tried["runs"] < runs
     axes.plot(slots, values, color=GREY, lw=1)
-    for these, marker, colour, label in ((holds, "o", BLUE, "holds"), (~holds, "X", RED, "fails")):
+    for these, marker, colour, face, label in (
+        (holds, "o", BLUE, BLUE, "holds"),
+        (~holds & ~given_up, "X", RED, RED, "fails"),
+        (given_up, "X", RED, "white", "fails; given up early, so only a rough figure"),
+    ):
         if these.any():
-            axes.plot(slots[these], values[these], marker, color=colour, ms=7, label=label, clip_on=False)
+            axes.plot(
+                slots[these], values[these], marker, color=colour, mfc=face, ms=7, label=label, clip_on=False, zorder=3
+            )
     axes.set_title(title)
     axes.locator_params(axis="x", integer=True)
     axes.grid(axis="y")

@@ -38,12 +38,16 @@ def stagger_chart(study: Stagger) -> Figure:
 
 
 def _window(study: Stagger) -> tuple[int, int]:
-    """The busy part of the half day on either side of the first pool's peak."""
+    """The busy part, before or after, of the half day on either side of the first pool's peak."""
     before = study.loads[0]
     peak, _ = before.peak(*before.levels(0, waiting=True))
-    changes = np.concatenate([load.levels(0, waiting=True)[0] for load in study.loads])
-    near = changes[abs(changes - peak) <= DAY // 2]
-    margin = max(int(np.ptp(near)) // 40, MINUTE // 2)
+    edges = [np.array([peak])]
+    for load in study.loads:
+        time, level = _between(*load.levels(0, waiting=True), peak - DAY // 2, peak + DAY // 2)
+        busy = level[:-1] > level.max() / 4
+        edges += [time[:-1][busy], time[1:][busy]]
+    near = np.concatenate(edges)
+    margin = max(int(np.ptp(near)) // 6, MINUTE // 2)
     return int(near.min()) - margin, int(near.max()) + margin
 
 

@@ -1,19 +1,23 @@
 """Curves along one key, or heat maps over two."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
+from simsched.plan.arrays import Flags, Ints
 from simsched.report.charts.fonts import fitted, literal
-from simsched.report.charts.style import BLUE, GREEN, INK, RED, styled
+from simsched.report.charts.style import BLUE, GREEN, GREY, INK, RED, styled
 from simsched.report.studies.canvas import as_percent, canvas
 from simsched.studies import words
 from simsched.studies.sweep import Sweep
 
 MOST_MAPS, MOST_LABELLED, MOST_TICKS = 6, 200, 15
+BLOCKS = "more work is blocked"
 
 
 class Measure(NamedTuple):
@@ -38,6 +42,11 @@ def _measures(study: Sweep) -> list[Measure]:
     return measures if table["holds"].notna().any() else measures[1:]
 
 
+def _blocks(table: pd.DataFrame) -> pd.Series:
+    """Work that never starts flatters a point's ends and waits."""
+    return table["blocked"] >= table["blocked"].min() + 1
+
+
 def _curves(study: Sweep, key: str) -> Figure:
     table, measures = study.table, _measures(study)
     has_odds = study.runs > 1 and table["holds"].notna().any()
@@ -50,11 +59,19 @@ def _curves(study: Sweep, key: str) -> Figure:
         table[key].to_numpy() if is_number else np.arange(len(table)),
         ~table["holds"].fillna(True).to_numpy(bool),
     )
+    blocks = _blocks(table).to_numpy(bool)
     for axes, (title, values) in zip(panels, measures, strict=True):
-        axes.plot(x, values, "o-", color=BLUE, ms=4, markevery=(~fails).tolist())
+        axes.plot(x, values, "o-", color=BLUE, ms=4, markevery=(~fails).tolist(), clip_on=False)
         if fails.any():
-            axes.plot(x[fails], values[fails], "X", color=RED, ms=7, label="deadlines break")
+            axes.plot(x[fails], values[fails], "X", color=RED, ms=7, label="deadlines break", clip_on=False)
+        if blocks.any():
+            axes.plot(x[blocks], values[blocks], "o", color=INK, mfc="none", ms=13, label=BLOCKS, clip_on=False)
         axes.set(title=title, xlabel=fitted(key, 9, 3))
+        axes.update_datalim([(x[0], 0)])
+        axes.autoscale_view()
+        axes.set_ylim(bottom=0)
+        if values.dtype.kind == "i":
+            axes.locator_params(axis="y", integer=True)
         axes.grid(axis="y")
         if not is_number:
             axes.set_xticks(*_ticks(table[key].tolist(), MOST_TICKS // 2))
@@ -66,7 +83,7 @@ def _curves(study: Sweep, key: str) -> Figure:
         )
         panels[0].axhline(study.confidence, color=GREEN, lw=1, ls="--", label="asked for")
         panels[0].yaxis.set_major_formatter(as_percent())
-    if has_odds or fails.any():
+    if has_odds or fails.any() or blocks.any():
         panels[0].legend()
     return figure
 
@@ -81,15 +98,16 @@ def _maps(study: Sweep, keys: list[str]) -> Figure:
     for panels, (values, part) in zip(rows, parts, strict=False):
         fixed = "".join(f", {key}={value}" for key, value in zip(keys[2:], values, strict=True))
         for axes, measure in zip(panels, (measures[0], measures[-1]), strict=True):
-            _map(axes, part, keys[0], keys[1], measure)
+            _map(axes, part, keys[0], keys[1], measure, _blocks(table)[part.index].to_numpy(bool))
             axes.set_title(fitted(measure.title + fixed, 10, 4.6))
-    notes = ["A dot marks where the deadlines hold."] if table["holds"].any() else []
+    notes = ["A green frame marks where the deadlines hold."] if table["holds"].any() else []
+    notes += [f"Hatching marks where {BLOCKS}."] if _blocks(table).any() else []
     notes += [f"{len(parts) - MOST_MAPS:,} more combinations are in the table."] if len(parts) > MOST_MAPS else []
     rows[-1][0].set_xlabel("\n".join([literal(keys[0]), *notes]))
     return figure
 
 
-def _map(axes: Axes, part: pd.DataFrame, across: str, up: str, measure: Measure) -> None:
+def _map(axes: Axes, part: pd.DataFrame, across: str, up: str, measure: Measure, blocks: Flags) -> None:
     (x, columns), (y, rows) = pd.factorize(part[across]), pd.factorize(part[up])
     cells = np.full((len(rows), len(columns)), np.nan)
     cells[y, x] = measure.values[part.index]
@@ -97,7 +115,8 @@ def _map(axes: Axes, part: pd.DataFrame, across: str, up: str, measure: Measure)
     picture = axes.imshow(cells, "Oranges", aspect="auto", origin="lower", vmin=0, vmax=highest)
     holds = part["holds"].fillna(False).to_numpy(bool)
     is_labelled = cells.size <= MOST_LABELLED and len(columns) <= MOST_TICKS
-    axes.plot(x[holds] - 0.38 * is_labelled, y[holds] + 0.25 * is_labelled, "o", color=GREEN, ms=4)
+    _frames(axes, x[holds], y[holds], 0.88, ec=GREEN, lw=1.5)
+    _frames(axes, x[blocks], y[blocks], 1, ec=GREY, lw=0, hatch="//")
     if is_labelled:
         for row, column in np.argwhere(~np.isnan(cells)):
             value = cells[row, column]
@@ -108,6 +127,11 @@ def _map(axes: Axes, part: pd.DataFrame, across: str, up: str, measure: Measure)
     axes.set_xticks(*_ticks(list(columns), MOST_TICKS))
     axes.set_yticks(*_ticks(list(rows), MOST_TICKS))
     axes.set(xlabel=fitted(across, 9, 4), ylabel=fitted(up, 9, 2))
+
+
+def _frames(axes: Axes, x: Ints, y: Ints, side: float, **look: Any) -> None:
+    frames = [Rectangle(corner, side, side) for corner in zip(x - side / 2, y - side / 2, strict=True)]
+    axes.add_collection(PatchCollection(frames, fc="none", **look), autolim=False)
 
 
 def _ticks(values: list[object], most: int) -> tuple[range, list[str]]:
