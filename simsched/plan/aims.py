@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from simsched.plan.arrays import Ints
 from simsched.plan.plan import Plan
 from simsched.plan.zones import to_datetime
 from simsched.scenario import Event, InstanceCommand, Modify, Moment, Problem, Reload, Scenario, walk_tasks
@@ -11,25 +12,27 @@ from simsched.scenario.errors import KeyPath
 
 
 def check_aims(plan: Plan, events: Sequence[Event]) -> None:
-    scenario = plan.scenario
-    aims: list[tuple[str, Moment, KeyPath]] = [
-        (event.task, event.scheduled, ("events", number, "scheduled"))
+    scenario, planned = plan.scenario, plan.instances
+    # Each with the times that may name the instance. Those in `instances` stay put when a change shifts the task.
+    aims: list[tuple[str, Moment, KeyPath, tuple[Ints, ...]]] = [
+        (event.task, event.scheduled, ("events", number, "scheduled"), (planned.scheduled, planned.unshifted))
         for number, event in enumerate(events)
         if isinstance(event, InstanceCommand) and event.scheduled
     ]
     for name, path, task in walk_tasks(scenario.tasks):
-        aims += [(name, one.scheduled, (*path, "instances", k, "scheduled")) for k, one in enumerate(task.instances)]
+        for number, one in enumerate(task.instances):
+            aims.append((name, one.scheduled, (*path, "instances", number, "scheduled"), (planned.unshifted,)))
     if not aims:
         return
     unforeseeable = set(started_by_others(scenario))
     unforeseeable.update(entry.task for one in scenario.schedule_objects.values() for entry in one.entries if events)
     unforeseeable.update(name for name, task in scenario.tasks.items() if not all(t.active for t in task.timetables))
     problems = [
-        Problem(f"{name} has no instance scheduled then", path, remedy=_nearest(plan, name, time))
-        for name, moment, path in aims
+        Problem(f"{name} has no instance scheduled then", path, remedy=_nearest(plan, name, time, columns[0]))
+        for name, moment, path, columns in aims
         if plan.horizon.holds(np.array(time := plan.instant(moment)))  # a shorter run may leave it out of sight
         and _top_level(scenario, name) not in unforeseeable
-        and not plan.instances_near(name, time)
+        and not any(times[instance] == time for instance in plan.instances_near(name, time) for times in columns)
     ]
     if problems:
         raise scenario.refuse(*problems)
@@ -54,9 +57,12 @@ def _top_level(scenario: Scenario, name: str) -> str:
     return name
 
 
-def _nearest(plan: Plan, name: str, time: int) -> str:
-    times = plan.instances.scheduled[plan.instances_of(name)]
-    if not len(times):
+def _nearest(plan: Plan, name: str, time: int, times: Ints) -> str:
+    own = plan.instances_of(name)
+    if not len(own):
         return "it has none on these days"
-    nearest = to_datetime(int(times[np.abs(times - time).argmin()]), plan.scenario.timezone)
-    return f"the nearest is at {nearest.replace(tzinfo=None)}"
+    instance = own[np.abs(times[own] - time).argmin()]
+    nearest = to_datetime(int(times[instance]), plan.scenario.timezone)
+    # Without its offset, a clock time that comes twice means the first.
+    remedy = f"the nearest is at {nearest if nearest.fold else nearest.replace(tzinfo=None)}"
+    return remedy if times[instance] == plan.instances.scheduled[instance] else f"{remedy}, before its `shift`"

@@ -93,8 +93,7 @@ def entered(task: Task, schedule_object: str, entry: Entry) -> tuple[Task, Origi
     return (task.model_copy(update=entry.overrides) if entry.overrides else task), origin
 
 
-def following(task: Task, leader: Job) -> Origin:
+def following(task: Task, leader: Job, shift: int) -> Origin:
     """A follower is due with its leader, is off when that is, and misses the times that it misses."""
     led = leader.origin
-    catch_up, shift = task.catch_up or led.catch_up, task.shift or led.shift
-    return Origin(catch_up, task.suspend_limit, shift, leader.calendars, led.dry_runs, led.active)
+    return Origin(task.catch_up or led.catch_up, task.suspend_limit, shift, leader.calendars, led.dry_runs, led.active)

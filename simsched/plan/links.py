@@ -96,8 +96,11 @@ def _questions(scenario: Scenario, sources: Sources, timeline: Timeline) -> tupl
                 kind = matching.OFFSET
             elif dependency.cycle == "previous":
                 kind = matching.PREVIOUS_CYCLE
-            elif dependency.task == due[name].leader and not dependency.match and timeline.cycle[series] == NO_CYCLE:
-                match = matching.ONE_TO_ONE  # two of the leader's instances may be due at one moment
+            elif dependency.task == due[name].leader and not dependency.match:
+                if series != upstream_series and len(sources.series[series].sources) == 1:
+                    match = matching.LATEST  # its own `valid_from` may cut a day short, and so put its places out
+                elif timeline.cycle[series] == NO_CYCLE:
+                    match = matching.ONE_TO_ONE  # two of the leader's instances may be due at one moment
             question = (series, upstream_series, kind, match, dependency.offset or 0, chained, upstream_chained)
             dependencies += number, upstream, questions.setdefault(question, len(questions)), NEEDS[dependency.needs]
         if chained:

@@ -54,6 +54,7 @@ class Sources:
             for entry in definition.entries:
                 self._entries.setdefault(entry.task, []).append((name, periods, entry))
         self._due: dict[str, Due] = {}
+        self._moves = dict(scenario.moves)  # a follower's come to include its leader's
         for name in scenario.tasks:
             self._settle(name)
         self.due = {name: self._due[name] for name in scenario.tasks}
@@ -101,8 +102,18 @@ class Sources:
             valid_from = max(filter(None, (led.valid_from, task.valid_from)), default=None)
             valid_until = min(filter(None, (led.valid_until, task.valid_until)), default=None)
             series = self._share(series, Series(led.sources, valid_from, valid_until))
-        jobs = [self._add_job(name, task, origins.following(task, self.jobs[job])) for job in leaders_jobs]
+        shift = self._followers_shift(name, task, self.jobs[leaders_jobs[0]]) if leaders_jobs else 0
+        jobs = [self._add_job(name, task, origins.following(task, self.jobs[job], shift)) for job in leaders_jobs]
         return Due(series, tuple(jobs), leader)
+
+    def _followers_shift(self, name: str, task: Task, leader: Job) -> int:
+        """Its own `shift` replaces the leader's. Changes move it from there, and one that picks both does so once."""
+        own, led = self._moves.get(name, {}), self._moves.get(leader.name, {})
+        if task.shift != sum(own.values()):
+            return task.shift
+        if led:
+            self._moves[name] = led | own
+        return leader.origin.shift + sum(amount for change, amount in own.items() if change not in led)
 
     def _add_job(self, name: str, task: Task, origin: Origin) -> int:
         number = len(self.jobs)

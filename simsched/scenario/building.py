@@ -110,6 +110,7 @@ def build_parts(source: Source, problems: list[Problem]) -> dict[str, Any]:
         "tasks": tasks,
         "schedule_objects": schedule_objects,
         "scalings": tuple(changer.scalings),
+        "moves": {name: draft.moves for name, draft in drafter.tasks.items() if draft.moves},
         "events": tuple(event for _, event in events),
         "expect": tuple(expectation for _, expectation in expectations),
     }

@@ -67,7 +67,7 @@ class Changer:
                 self._set(draft, key, value, (*path, "set", key))
         if change.shift is not None:
             for draft in _takers("shift", picked):
-                draft.shift += change.shift
+                draft.moves[path] = change.shift
                 if draft.keys.get("shift") is None:
                     self._moved[(*draft.path, "shift")] = (*path, "shift")
         for index, dependency in enumerate(as_list(data.get("add_depends_on"))):
@@ -129,7 +129,7 @@ class Changer:
             for index in range(len(as_list(draft.keys.get(key)))):
                 self._moved.pop((*draft.path, key, index), None)
         if key == "shift":
-            draft.shift = 0
+            draft.moves.clear()
         draft.keys[key] = value
         self._moved[(*draft.path, key)] = origin
 
@@ -168,7 +168,11 @@ def _takers(key: str, picked: list[Draft]) -> list[Draft]:
 
 def _group(draft: Draft) -> list[str]:
     group = draft.keys.get("group")
-    return [group] if isinstance(group, str) else _group(draft.workflow) if draft.workflow else []
+    own = [group] if isinstance(group, str) else _group(draft.workflow) if draft.workflow else []
+    # A change takes a task whole, so a timetable's group counts only if it is that of them all.
+    owners = [each.get("group") for each in as_list(draft.keys.get("timetables")) if isinstance(each, dict)]
+    shared = owners and isinstance(owners[0], str) and owners.count(owners[0]) == len(owners)
+    return [*own, str(owners[0])] if shared else own
 
 
 def _pools(draft: Draft) -> list[str]:

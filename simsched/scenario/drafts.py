@@ -1,7 +1,7 @@
 """Tasks while they are still plain data: `defaults` are filled in here, and `changes` then edit them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from simsched.scenario.errors import KeyPath, quote
@@ -21,8 +21,8 @@ class Draft:
     external: bool
     steps: "dict[str, Draft]"
     malformed: bool = False
-    shift: int = 0
-    """What changes have added to its `shift`."""
+    moves: dict[KeyPath, int] = field(default_factory=dict)
+    """What each change has added to its `shift`."""
 
     def family(self) -> "Iterator[Draft]":
         """Itself and all its steps, however deep."""

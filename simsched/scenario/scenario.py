@@ -50,6 +50,7 @@ class Scenario:
     tasks: dict[str, Task]
     schedule_objects: dict[str, ScheduleObject]
     scalings: tuple[Scaling, ...]
+    moves: dict[str, dict[KeyPath, int]]  # how much of a task's `shift` each change gave it
     events: tuple[Event, ...]
     expect: tuple[Expectation, ...]
     path: Path | None = field(compare=False)
@@ -91,6 +92,11 @@ class Scenario:
             if 0 < values.get("failure_rate", 0) < 1 or any(isinstance(each, Distribution) for each in durations):
                 return True
         return any(isinstance(scaling.factor, Distribution) for scaling in self.scalings)
+
+    @cached_property
+    def pools_in_use(self) -> frozenset[str]:
+        """The pools that some task, step or entry asks for."""
+        return frozenset(pool for _, _, values in self._checks().settings() for pool in values.get("pool", ()))
 
     def to_dict(self) -> dict[str, Any]:
         """Its keys as they were written, with bases and overrides merged in; `from_dict` gives an equal scenario."""

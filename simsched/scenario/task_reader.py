@@ -31,8 +31,8 @@ class TaskReader:
                 value = parsed[memo] = self._reader.field(Task, key, written, draft.path)
             if value is not None:
                 values[key] = value
-        if draft.shift:
-            values["shift"] = values.get("shift", 0) + draft.shift
+        if draft.moves:
+            values["shift"] = values.get("shift", 0) + sum(draft.moves.values())
         if draft.steps:
             values["steps"] = {name: self.read(step) for name, step in draft.steps.items()}
         if draft.external:
@@ -72,7 +72,7 @@ class TaskReader:
             yield ("not_before",), "only a step has `not_before`; give a top-level task a `schedule`"
         if task.valid_from and task.valid_until and task.valid_until < task.valid_from:
             yield ("valid_until",), f"before `valid_from`; write {task.valid_from} or later"
-        if draft.shift and abs(task.shift) > LONGEST_OFFSET_DAYS * DAY:
+        if draft.moves and abs(task.shift) > LONGEST_OFFSET_DAYS * DAY:
             yield ("shift",), f"the shifts add up to too much; the limit is {LONGEST_OFFSET_DAYS}d either way"
         if "timetables" in values:
             yield from self._timetable_complaints(task)

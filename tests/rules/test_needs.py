@@ -135,3 +135,26 @@ def test_a_handler_needs_every_matched_instance_to_fail():
       a: {schedule: every 12h, instances: [{scheduled: "12:00", fails: 1}]}
       handler: {schedule: daily, depends_on: [{task: a, needs: failure}]}"""
     assert story(text, "end status", task="handler") == ["01:00 skipped"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "times"),
+    [
+        ("{tasks: '*', shift: -1h}", ["u 02:00", "f 02:00", "g 02:00"]),
+        ("{tasks: [u, g], shift: -1h}", ["u 02:00", "f 02:00", "g 02:00"]),
+        ("{tasks: f, shift: 1h}", ["u 03:00", "f 04:00", "g 04:00"]),
+        ("{tasks: f, shift: 2h}", ["u 03:00", "f 05:00", "g 05:00"]),
+        ("[{tasks: '*', shift: -1h}, {tasks: g, shift: 1h}]", ["u 02:00", "f 02:00", "g 03:00"]),
+    ],
+)
+def test_a_change_moves_a_follower_by_its_amount_from_where_its_leader_puts_it(changes, times):
+    tasks = "{u: {schedule: daily at 05:00, shift: -2h}, f: {depends_on: u}, g: {depends_on: f}}"
+    assert story(f"tasks: {tasks}\nchanges: {changes}", "task scheduled") == times
+
+
+@pytest.mark.parametrize(
+    "due", ["schedule: every 12h from 08:00", "timetables: {sub_schedules: {intervals: {time_of_day: [8:00, 20:00]}}}"]
+)
+def test_a_follower_that_begins_within_a_day_waits_for_the_instance_of_its_own_time(due):
+    text = f"tasks: {{u: {{timezone: America/New_York, {due}}}, f: {{depends_on: u, valid_from: 2027-01-04}}}}"
+    assert story(text, "scheduled upstream_scheduled", "edges") == ["13:00 13:00"]
