@@ -102,6 +102,10 @@ class Merger:
         if not isinstance(base, dict) or not isinstance(new, dict) or _is_other_form(base, new, path):
             return new
         merged = dict(base)
+        if path[-1:] == ("max_runtime",) and not holds_names(path[:-1]):
+            # `at` and `day` are another way to write `limit`, so the new limit takes the place of either.
+            for key in ("at", "day") if "limit" in new else ("limit",) if "at" in new else ():
+                merged.pop(key, None)
         for key, value in new.items():
             if value is not None:
                 merged[key] = self._merge(base.get(key), value, (*path, key), extends)

@@ -118,3 +118,10 @@ def test_changed_gives_a_new_scenario_and_keeps_a_record(write):
     assert bigger.overrides == {"pools": "{etl: 6}, then {db: 2}", "tasks.a.retries": "0", "days": "2"}
     assert base.changed(days=1).pools["etl"].slots == 4
     assert bigger.digest != base.digest
+
+
+@pytest.mark.parametrize("limits", [("limit: 5h", "at: 06:00, day: 1"), ("at: 06:00, day: 1", "limit: 5h")])
+def test_a_runtime_limit_replaces_one_that_is_written_the_other_way(write, read, limits):
+    task = "tasks: {a: {duration: 1h, max_runtime: {%s}}}"
+    write(task % f"{limits[0]}, kill: false", "base.yaml")
+    assert read(f"extends: base.yaml\n{task % limits[1]}").tasks == read(task % f"{limits[1]}, kill: false").tasks
