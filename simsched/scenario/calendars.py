@@ -7,12 +7,13 @@ from datetime import date
 from functools import cache
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from simsched.scenario.errors import KeyPath, quote, suggest
 from simsched.scenario.names import CalendarName
 from simsched.scenario.scalars import parse_whole
-from simsched.scenario.values import TEXT_SCHEMA, Date, Many, Model, Parsed, Weekday
+from simsched.scenario.selections import DAY_OF_WEEK
+from simsched.scenario.values import TEXT_SCHEMA, TIME_SCHEMA, Date, Many, Model, Parsed
 
 
 @cache
@@ -56,6 +57,12 @@ def _nth(text: str) -> int:
     return nth
 
 
+def _weekdays(items: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    """0 is Monday. Each item may select several days, as `mon-fri` does, and -1 is Sunday."""
+    return tuple(sorted({day - 1 if day > 0 else day + 7 for item in items for day in item}))
+
+
+_Selected = Annotated[Any, Parsed(DAY_OF_WEEK.parse, {**TIME_SCHEMA, "examples": ["mon", "mon-fri"]})]
 HolidayCode = Annotated[str, Parsed(_holiday_code, {**TEXT_SCHEMA, "examples": ["US", "DE-BY", "NYSE"]})]
 Nth = Annotated[int, Parsed(_nth, {"anyOf": [{"type": "integer", "minimum": -31, "maximum": 31}, {"const": "last"}]})]
 
@@ -63,7 +70,7 @@ Nth = Annotated[int, Parsed(_nth, {"anyOf": [{"type": "integer", "minimum": -31,
 class Calendar(Model):
     """The `weekdays`, `dates` and `holidays` together (or every day), less the exceptions; then the nth of those."""
 
-    weekdays: Many[Weekday] = ()
+    weekdays: Annotated[Many[_Selected], AfterValidator(_weekdays)] = ()
     dates: Many[Date] = ()
     holidays: Many[HolidayCode] = ()
     except_dates: Many[Date] = Field((), alias="except")

@@ -86,11 +86,11 @@ def nearest(name: str, names: Collection[str]) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def suggest(name: str, names: Collection[str]) -> str:
+def suggest(name: str, names: Collection[str], most: int = _MOST_LISTED) -> str:
     """A remedy for an unknown name: the nearest valid one, or else the choices."""
     if (match := nearest(name, names)) is not None:
         return f"did you mean {quote(match)}?"
     if not names:
         return "none is defined"
-    listed = [shorten(each) for each, _ in zip(names, range(_MOST_LISTED), strict=False)]
-    return f"choose from {', '.join(listed)}" + (", ..." if len(names) > _MOST_LISTED else "")
+    listed = [shorten(each) for each, _ in zip(names, range(most), strict=False)]
+    return f"choose from {', '.join(listed)}" + (", ..." if len(names) > most else "")

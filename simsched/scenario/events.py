@@ -128,7 +128,9 @@ _KINDS: dict[str, type[Event]] = {
 
 def event_kind(data: dict[str, Any]) -> type[Event]:
     """The class that an event's `do` calls for."""
-    verb = parse_keyword(as_text(data.get("do") or ""), tuple(_KINDS))
+    if data.get("do") is None:
+        raise ValueError(f"`do` is missing; add it, with one of {', '.join(_KINDS)}")
+    verb = parse_keyword(as_text(data["do"]), tuple(_KINDS))
     if verb == "activate":
         return TimetableCommand if "task" in data or "timetable" in data else ScheduleCommand
     return _KINDS[verb]

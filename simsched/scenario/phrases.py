@@ -32,6 +32,8 @@ _SYNONYMS = {
     "every hour": "every 1h",
     "every day": "daily",
     "every weekday": "weekly on mon-fri",
+    "weekdays": "weekly on mon-fri",
+    "weekly on weekdays": "weekly on mon-fri",
     "every week": "weekly",
     "every month": "monthly",
     "every year": "yearly",
@@ -40,6 +42,16 @@ _SYNONYMS = {
 _SYNONYM = re.compile(rf"^({'|'.join(_SYNONYMS)})\b")
 _EVERY_NAMED_DAY = re.compile(r"^every (?=mon|tue|wed|thu|fri|sat|sun)")
 _BETWEEN = re.compile(r"\bbetween (\S+) and\b")
+_SAID_OTHERWISE = {
+    r"^(hourly|every 1h) at :?\d\d?$": "for some minutes past each hour, write it like `every 1h from 00:15`",
+    r"^every .* on ": "for some days only, give the task a `calendar`, or write cron such as `*/15 * * * mon-fri`",
+    r"^monthly .*\b(business|work|weekday)": "write `daily`, and give the task a `calendar` with `nth_of_month`",
+    r"^monthly .*\b(mon(?!th)|tue|wed|thu|fri|sat|sun)": "write cron, such as `0 7 * * 1#1` or `0 7 * * 5L`",
+    r"^quarterly": "write it like `yearly in jan, apr, jul, oct on 1 at 07:00`",
+    r"^cron\b": "write the five fields alone, as in `30 2 * * *`",
+    r"^(?!once).*:\d\d ([a-z]{2,3}t|utc|[a-z]+/\S+)$": "move the zone to the task's `timezone`",
+}
+"""Phrases that are refused for what they mean, not for a slip, and how to say it."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +97,14 @@ def parse_schedule(text: str) -> Schedule:
         return parse_cron(phrase)
     words = _SYNONYM.sub(lambda found: _SYNONYMS[found[1]], phrase.lower())
     words = _BETWEEN.sub(r"from \1 to", _EVERY_NAMED_DAY.sub("weekly on ", words)).replace(" until ", " to ")
+    try:
+        return _read_words(phrase, words)
+    except ValueError as error:
+        advice = next((advice for pattern, advice in _SAID_OTHERWISE.items() if re.search(pattern, words)), None)
+        raise (ValueError(f"not a schedule; {advice}") if advice else error) from None
+
+
+def _read_words(phrase: str, words: str) -> Schedule:
     head = words.partition(" ")[0]
     if head == "quartz":
         return parse_quartz(phrase)

@@ -9,11 +9,27 @@ from pydantic_core import ErrorDetails
 
 from simsched.scenario.errors import KeyPath, Problem, nearest, suggest
 from simsched.scenario.names import Names
-from simsched.scenario.values import Model, UnknownKey, as_list, keys_of
+from simsched.scenario.values import Model, UnknownKey, as_list, keys_of, not_a_mapping
 
 M = TypeVar("M", bound=Model)
 
-NOT_A_MAPPING = ("expected keys with values", "write them as `key: value`, with a space after the colon")
+_OTHER_WORDS = {
+    "tasks": "jobs nodes",
+    "days": "end until horizon",
+    "schedule": "cron at time",
+    "timetables": "timetable schedules",
+    "depends_on": "after needs upstream predecessors requires",
+    "duration": "runtime run_time ert",
+    "max_runtime": "timeout execution_timeout mrt",
+    "deadline": "sla",
+    "pool": "queue resource",
+    "pools": "queues resources",
+    "mode": "active enabled disabled paused",
+    "slots": "size capacity",
+    "for": "duration",
+    "until": "to",
+}
+"""What other tools call a key. Spelling alone would answer `timeout` with `timezone`."""
 
 
 class Reader:
@@ -48,7 +64,7 @@ class Reader:
 
     def mapping(self, value: Any, path: KeyPath) -> dict[str, Any]:
         if value is not None and not isinstance(value, dict):
-            self.report(path, "; ".join(NOT_A_MAPPING))
+            self.report(path, not_a_mapping(value))
         return value if isinstance(value, dict) else {}
 
     def section(self, kind: type[M], data: dict[str, Any], key: str) -> dict[str, M]:
@@ -60,7 +76,7 @@ class Reader:
     def variant(self, kind_of: Callable[[dict[str, Any]], type[M]], data: Any, path: KeyPath) -> M | None:
         """One of several classes, which `kind_of` tells apart."""
         if not isinstance(data, dict):
-            self.report(path, "; ".join(NOT_A_MAPPING))
+            self.report(path, not_a_mapping(data))
             return None
         try:
             kind = kind_of(data)
@@ -100,7 +116,10 @@ def nearest_key(key: str, kind: type[Model]) -> str | None:
     return _nearest(key, tuple(keys_of(kind)))
 
 
-_nearest = lru_cache(maxsize=1024)(nearest)
+@lru_cache(maxsize=1024)
+def _nearest(key: str, valid: tuple[str, ...]) -> str | None:
+    meant = (each for each in valid if key.lower() in _OTHER_WORDS.get(each, "").split())
+    return next(meant, None) or nearest(key, valid)
 
 
 def _complaint(error: ErrorDetails) -> str:
@@ -113,7 +132,7 @@ def _complaint(error: ErrorDetails) -> str:
         case "missing":
             return f"`{error['loc'][-1]}` is missing; add it, with a value"
         case "model_type" | "dict_type":
-            return "; ".join(NOT_A_MAPPING)
+            return not_a_mapping(value)
     return error["msg"]
 
 
@@ -123,4 +142,4 @@ def _unknown_key(key: str, valid: tuple[str, ...], is_empty: bool) -> str:
         return "unknown key; put a space after the colon"
     if is_empty and _nearest(key, valid) is None:
         return "unknown key with no value; a comma inside braces ends a value, so put quotes around one that has commas"
-    return f"unknown key; {suggest(key, valid)}"
+    return f"unknown key; {suggest(_nearest(key, valid) or key, valid, len(valid))}"

@@ -61,7 +61,7 @@ def parse_keyword(text: str, words: tuple[str, ...]) -> str:
     """One of `words`, in any letter case and with spaces or hyphens for its underscores."""
     word = text.strip().lower().replace(" ", "_").replace("-", "_")
     if word not in words:
-        raise ValueError(f"unknown value; {suggest(word, words)}")
+        raise ValueError(f"unknown value; {suggest(word, words, len(words))}")
     return words[words.index(word)]
 
 
@@ -83,4 +83,6 @@ def parse_zone(text: str) -> ZoneInfo:
     if re.search(r"[+-]\d", name):
         raise ValueError("an offset is not a time zone; write an IANA name such as Europe/Berlin")
     cities = [zone for low, zone in names.items() if low.endswith(f"/{name}")]
+    if not cities and re.fullmatch(r"[a-z]{2,4}t", name):  # the nearest by spelling would be hours away
+        raise ValueError("an abbreviation is not a time zone; write an IANA name such as America/Los_Angeles")
     raise ValueError(f"unknown time zone; {suggest(cities[0] if cities else text, names.values())}")

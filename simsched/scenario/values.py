@@ -1,6 +1,6 @@
 """The value types and the base class that every part of the model is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache, partial
@@ -114,7 +114,6 @@ SignedDuration = Annotated[int, Parsed(_offset, {**TIME_SCHEMA, "examples": ["-2
 Clock = Annotated[int, Parsed(parse_clock, {**TIME_SCHEMA, "examples": ["07:00"]})]
 Date = Annotated[date, Parsed(parse_date, {**TIME_SCHEMA, "examples": ["2027-01-31"]})]
 Zone = Annotated[ZoneInfo, Parsed(parse_zone, {"type": "string", "examples": ["Europe/Berlin"]})]
-Weekday = Annotated[int, Parsed(parse_weekday, {**TIME_SCHEMA, "examples": ["mon"]})]
 Count = Annotated[int, whole(0)]
 Integer = Annotated[int, whole(-LARGEST_COUNT)]
 DayCount = Annotated[int, whole(0, LONGEST_OFFSET_DAYS)]
@@ -136,6 +135,15 @@ def keys_of(model: type[BaseModel]) -> dict[str, str]:
     return {field.alias or name: name for name, field in model.model_fields.items()}
 
 
+def not_a_mapping(value: Any, keys: Sequence[str] = ()) -> str:
+    """The complaint about a value that stands where a mapping belongs, such as one of these keys."""
+    if keys:
+        return f"expected keys with values; write it like {{{', '.join(f'{key}: ...' for key in keys)}}}"
+    if isinstance(value, list | tuple):
+        return "expected keys with values, not a list; begin each item with its name and a colon, and no dash"
+    return "expected keys with values; write them as `key: value`, with a space after the colon"
+
+
 class Model(BaseModel):
     """A frozen part of a scenario. An unknown key is an error, and a key with no value counts as not set."""
 
@@ -147,9 +155,14 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _sift_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data if cls.bare_key is None or isinstance(data, cls) else {cls.bare_key: data}
+        if isinstance(data, cls):
+            return data
         keys = keys_of(cls)
+        if not isinstance(data, dict):
+            if cls.bare_key is None:
+                needed = [key for key, name in keys.items() if cls.model_fields[name].is_required()]
+                raise ValueError(not_a_mapping(data, needed or list(keys)[:1]))
+            return {cls.bare_key: data}
         if data.keys() <= keys.keys() and None not in data.values():
             return data
         return {

@@ -48,6 +48,10 @@ def test_a_merged_key_is_reported_at_its_anchor(errors):
     ("keys", "words"),
     [
         ("schedule: weekly on mon, fri at 07:00", "put quotes around one that has commas"),
+        ("timeout: 1h", "did you mean 'max_runtime'"),
+        ("colour: red", "margin, instances"),
+        ("result_check: b", "write it like {run: ...}"),
+        ("timezone: PST", "an abbreviation is not a time zone"),
         ("retries:3", "put a space after the colon"),
         ("depends_on: 'b, flow'", "as a list"),
         ("depends_on: flow/one", "name its workflow"),
@@ -168,3 +172,9 @@ def test_a_later_problem_is_traced_to_where_the_key_was_written(read):
     assert scenario.describe(Problem("odd", ("tasks", "a"))) == "s.yaml:3: tasks.a: odd"
     problem = Problem("odd", ("tasks", "a", "schedule"))
     assert str(scenario.refuse(problem)) == "s.yaml:1: defaults.schedule = 'daily': odd"
+
+
+def test_tasks_written_as_a_list_and_an_event_with_no_verb(errors):
+    tasks, event = errors("tasks:\n  - name: a\nevents: [{at: 01:00, outage: 2h}]")
+    assert tasks.endswith("not a list; begin each item with its name and a colon, and no dash")
+    assert event.startswith("s.yaml:3: events[0]: `do` is missing; add it, with one of outage, resize")

@@ -113,3 +113,9 @@ def test_the_nearest_name_is_found_among_very_many():
     names = [f"load_{number}_orders" for number in range(20_000)]
     assert nearest("load_12345_ordres", names) == "load_12345_orders"
     assert nearest("laod_777_orders", names) == "load_777_orders"
+
+
+@pytest.mark.parametrize("weekdays", ["mon-wed", "[mon-tue, 3]", "mon, tue and Wednesday"])
+def test_a_calendars_weekdays_are_listed_as_in_a_schedule(read, weekdays):
+    scenario = read(f"tasks: {{a: {{duration: 0}}}}\ncalendars:\n  c:\n    weekdays: {weekdays}")
+    assert scenario.calendars["c"].weekdays == (0, 1, 2)
