@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from simsched.plan.aims import started_by_others
 from simsched.plan.jobs import zone_of
 from simsched.plan.plan import Plan
+from simsched.plan.slips import slips_of
 from simsched.plan.triggers import schedule_warnings, timetable_warnings
 from simsched.scenario import DAY, Entry, Problem, Reload, Scenario, ScheduleObject, format_clock
 from simsched.scenario.errors import KeyPath
 
 
 def warnings_of(plan: Plan) -> list[str]:
-    problems = (*_never_started(plan), *_of_triggers(plan), *_of_schedule_objects(plan.scenario))
+    problems = (*_never_started(plan), *_of_triggers(plan), *_of_schedule_objects(plan.scenario), *slips_of(plan))
     return [plan.scenario.describe(problem) for problem in problems]
 
 
