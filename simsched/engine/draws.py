@@ -58,8 +58,10 @@ class Draws:
     def attempt(self, instance: int, attempt: int) -> tuple[int, int]:
         """Its duration, and SUCCEEDED or FAILED."""
         if row := self._roster.unplanned.get(instance):
-            alone = Instances.packed(*([value] for value in row._replace(job=0)))
             jobs = [self._roster.job(instance)]
+            if instance < len(self._plan) and self._override(jobs[0], row.unshifted) is None:
+                row = row._replace(unshifted=self._plan.instances.unshifted.item(instance))  # moved, and still itself
+            alone = Instances.packed(*([value] for value in row._replace(job=0)))
             duration, outcome = self._draw(alone, jobs, self._facts(jobs), attempt)
             return int(duration[0]), int(outcome[0])
         block = (instance >> BLOCK_BITS, attempt)

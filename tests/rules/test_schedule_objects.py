@@ -195,6 +195,13 @@ def test_modify_after_the_entrys_time_does_nothing_and_gets_a_warning():
     assert (lines(result, "start"), len(result.warnings)) == (["01:00"], 1)
 
 
+@pytest.mark.parametrize("named", ["01:00", "04:00"])
+def test_a_moved_entry_has_the_override_of_its_old_or_its_new_time(named):
+    tasks = f"a: {{instances: [{{scheduled: {named}, duration: 2h}}]}}"
+    result = schedule("{task: a, at: 01:00}", ("00:30", "modify, task: a, set: {at: 04:00}"), tasks=tasks)
+    assert lines(result, "start end") == ["04:00 06:00"]
+
+
 def test_a_moved_entry_keeps_its_edges_both_ways():
     tasks = "u: {schedule: every 6h}, a: {depends_on: [u]}, d: {schedule: daily, depends_on: [a]}"
     result = schedule("{task: a, at: 07:00}", ("05:00", "modify, task: a, set: {at: 13:00}"), tasks=tasks)
