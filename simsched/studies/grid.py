@@ -91,10 +91,12 @@ def _range(text: str) -> list[Any]:
     are_spans = len(bounds) < 3
     if are_spans:
         try:
-            bounds = [Decimal(parse_duration(part.strip())) for part in (low, high, step)]
+            bounds = [Decimal(parse_duration(part.strip())) for part in (low, high, step or "1m")]
         except ValueError:
             raise ValueError(f"not a range; {FORMS}") from None
     first, last, stride = bounds
+    if not step and are_spans:
+        raise ValueError(f"a range of durations needs a step, as in {low}..{high}:5m")
     if not step and (first % 1 or last % 1):
         raise ValueError(f"a range of fractions needs a step, as in {low}..{high}:0.1")
     if stride <= 0 or last < first:

@@ -129,9 +129,7 @@ def _figures(tally: Tally, confidence: float) -> dict[str, Any]:
     use = zip(tally.scenario.pools, tally.peak, tally.utilization, strict=True)
     return {
         "last_end": tally.last_end,
-        "deadlines_missed": mean.missed,
-        "missed_by_failure": mean.missed_by_failure,
-        **{name: column[0] for name, column in tally.clean_days.columns("clean_days", "clean").items()},
+        **tally.miss_columns(),
         "holds": tally.allows(confidence, tally.runs) if tally.has_deadlines else None,
         "worst_task": next(iter(tally.worst_tasks), None),
         "blocked": mean.blocked,

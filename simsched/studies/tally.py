@@ -163,6 +163,11 @@ class Tally:
         hits = self.missed.hits
         return [self.tasks[task] for task in np.argsort(-hits, kind="stable") if hits[task]]
 
+    def miss_columns(self) -> dict[str, float]:
+        """For a row of a table."""
+        clean = {name: float(column[0]) for name, column in self.clean_days.columns("clean_days", "clean").items()}
+        return {"deadlines_missed": self.mean.missed, "missed_by_failure": self.mean.missed_by_failure, **clean}
+
     def worst_day(self) -> list[str]:
         """A sentence, if one day is worse than the others by more than chance."""
         hits = self.bad_days.hits

@@ -88,3 +88,8 @@ def test_a_size_that_holds_only_by_blocking_work_says_so(scenario):
 def test_any_other_key_is_told_by_where_it_holds(scenario):
     told = sweep(scenario({"a": {"duration": "1m", "deadline": "1h"}}), {"tasks.a.duration": "1h,2h"}).answer[1]
     assert told == "It holds with tasks.a.duration=1h, and breaks with tasks.a.duration=2h."
+
+
+def test_a_range_of_durations_asks_for_its_step(graham):
+    with pytest.raises(InputError, match=r"needs a step, as in 10m\.\.1h:5m"):
+        axes_of(graham, {"defaults.deadline": "10m..1h"})

@@ -132,9 +132,7 @@ def _figures(trial: Trial, pool: str) -> dict[str, Any]:
     tally = trial.tally
     at = list(tally.scenario.pools).index(pool)
     return {
-        **{name: column[0] for name, column in tally.clean_days.columns("clean_days", "clean").items()},
-        "deadlines_missed": tally.mean.missed,
-        "missed_by_failure": tally.mean.missed_by_failure,
+        **tally.miss_columns(),
         "max_wait": trial.longest_wait,
         "last_end": tally.last_end,
         "slot_hours_provided": tally.slot_hours_provided[at],
