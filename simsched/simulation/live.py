@@ -35,10 +35,14 @@ class LiveSimulation:
         self._trace: Trace | None = None
         self._sent: list[dict[str, Any]] = []
         self._seen = 0  # how many of the journal's records have been yielded or passed by
-        self._settled = True
+        self._was_entered, self._settled = False, True
         self._breath_due = 0.0
+        self._pace: tuple[float, int, float | None] = 0.0, 0, None  # a real time, the simulated one then, and the speed
 
     async def __aenter__(self) -> Self:
+        if self._was_entered:
+            raise RuntimeError("a simulation runs only once; make a new Simulation(scenario) to run it again")
+        self._was_entered = True
         engine = self._started = await asyncio.to_thread(prepare, self.scenario, self._variation, self._limits)
         self._steps, self._plan = engine.play(), engine.core.plan
         self._now = self._plan.horizon.begin
@@ -66,7 +70,8 @@ class LiveSimulation:
 
     async def changes(self, until: Until = None) -> AsyncIterator[Change]:
         """The changes from here on, in time order. The simulation waits for each instant's to be taken."""
-        journal, view, pace, end = self._engine.core.journal, self._view, self._pace(), self._instant(until)
+        journal, view, end = self._engine.core.journal, self._view, self._instant(until)
+        self._set_pace()
         while True:
             while self._seen < len(journal):
                 self._seen += 1
@@ -74,13 +79,17 @@ class LiveSimulation:
                     yield change
                 if perf_counter() >= self._breath_due:
                     await self._breathe()
-            if not await self._play_instant(end, pace):
+            if not await self._play_instant(end):
                 return
 
     async def run_until(self, moment: Until) -> None:
         """Play all that happens before a moment, without yielding its changes. Events can be sent for that moment."""
-        pace, end = self._pace(), self._instant(moment)
-        while await self._play_instant(end, pace):
+        end = self._instant(moment)
+        if end is not None and self._plan.horizon.begin < self._now > end:
+            asked = to_datetime(end, self.scenario.timezone)
+            raise InputError(f"{asked} has passed; the simulation has reached {self.now}, and cannot go back")
+        self._set_pace()
+        while await self._play_instant(end):
             pass
         self._seen = len(self._engine.core.journal)
 
@@ -124,15 +133,22 @@ class LiveSimulation:
     def _instant(self, moment: Until) -> int | None:
         return None if moment is None else instant_of(moment, self.scenario.start, self.scenario.timezone)
 
-    def _pace(self) -> tuple[float, int]:
-        return monotonic(), self._now
+    def _set_pace(self) -> None:
+        self._pace = monotonic(), self._now, self.speed
 
-    async def _play_instant(self, end: int | None, pace: tuple[float, int]) -> bool:
+    def _paced_time(self, speed: float) -> int:
+        """Where the real clock has got to. A new speed counts from now, not from the beginning."""
+        if speed != self._pace[2]:
+            self._set_pace()
+        real, simulated, _ = self._pace
+        return simulated + round((monotonic() - real) * speed * 1000)
+
+    async def _play_instant(self, end: int | None) -> bool:
         """Play the next instant if it comes before `end`, and say whether there was anything to play."""
         if self._trace is not None:
             return False
         if self._settled:
-            instant = await self._wait_for_next(end, pace)
+            instant = await self._wait_for_next(end)
             if instant is None and end is None:
                 await self._come_to_end()
                 return True
@@ -145,7 +161,7 @@ class LiveSimulation:
                 await self._breathe()
         return True
 
-    async def _wait_for_next(self, end: int | None, pace: tuple[float, int]) -> int | None:
+    async def _wait_for_next(self, end: int | None) -> int | None:
         """Let time pass until the next instant, or until `end` if that comes first."""
         while True:
             instant = self._engine.next_instant()
@@ -155,9 +171,9 @@ class LiveSimulation:
             if goal is None:
                 return None
             if self.speed is None or (self._now >= self._plan.horizon.end and not self._view.has_work_in_hand()):
-                reached = goal
+                reached, self._pace = goal, (0.0, 0, None)  # pacing begins afresh if it is taken up again
             else:
-                reached = min(goal, pace[1] + round((monotonic() - pace[0]) * self.speed * 1000))
+                reached = min(goal, self._paced_time(self.speed))
             self._now = max(self._now, reached)
             if reached == goal:
                 return instant

@@ -152,6 +152,37 @@ def test_a_paced_simulation_takes_a_second_an_hour(monkeypatch):
 
     assert steer(watch, speed=3600) == [1, 2]
 
+    async def slow_down(simulation):
+        await simulation.run_until("00:30")
+        began, starts = clock[0], []
+        async for change in simulation.changes("04:00"):
+            if change.state == "running":
+                starts.append(round(clock[0] - began, 2))
+                simulation.speed = 1800
+        return starts
+
+    assert steer(slow_down, speed=3600) == [0.5, 2.5]
+
+
+def test_it_does_not_show_a_later_state_as_that_of_a_past_moment():
+    async def go_back(simulation):
+        for moment in ("03:00", "03:00", "01:00"):
+            await simulation.run_until(moment)
+
+    with pytest.raises(simsched.InputError, match=r"01:00:00\+00:00 has passed; .* reached 2027-01-04 03:00"):
+        steer(go_back)
+
+
+def test_a_simulation_runs_only_once():
+    async def twice():
+        async with simsched.Simulation(NIGHT) as simulation:
+            await simulation.run_until("03:00")
+        async with simulation:
+            pass
+
+    with pytest.raises(RuntimeError, match="only once"):
+        asyncio.run(twice())
+
 
 def test_there_is_no_result_before_the_end():
     async def peek(simulation):
