@@ -26,14 +26,24 @@ class Blockage:
         for instance in self.held_by:
             self._trace_back(instance)
 
-    def reason(self, instance: int) -> str:
+    def reason(self, instance: int, *, dated: bool = True) -> str:
+        """Without `dated`, holders and the members of a loop go by their tasks' names, which is shorter."""
         root, history = self.root[instance], self._history
         if root in self._loops:
-            return f"blocked by a loop: {self._listed([*self._loops[root], root], ' waits for ')}"
+            return f"blocked by a loop: {self._listed([*self._loops[root], root], ' waits for ', dated)}"
         if root == instance:
-            return self._stuck(root)
-        outcome = self._stuck(root) if root in self.held_by else ending(history.status[root])
+            return self._stuck(root, dated)
+        outcome = self._stuck(root, dated) if root in self.held_by else ending(history.status[root])
         return f"blocked by {history.label(root)}, which {outcome}"
+
+    def holders(self, instance: int) -> list[int]:
+        """Those that never gave back the slots or the sync for which a blocked instance queued."""
+        history = self._history
+        row = history.rows_of(instance)[-2]
+        if history.state[row] == WAITING_SYNC:
+            return list(history.trace.sync_holders[history.subject(row) or ""])
+        pools = history.job_of(instance).task.pool if history.state[row] == WAITING_SLOT else ()
+        return list(dict.fromkeys(one for pool in pools for one in self._in_pool.get(pool, ())))
 
     def _trace_back(self, instance: int) -> None:
         path: dict[int, None] = {}
@@ -45,21 +55,17 @@ class Blockage:
         root = self.root.setdefault(instance, instance)
         self.root.update(dict.fromkeys(path, root))
 
-    def _stuck(self, instance: int) -> str:
+    def _stuck(self, instance: int, dated: bool) -> str:
         history = self._history
         row, job = history.rows_of(instance)[-2], history.job_of(instance)
         state, subject = int(history.state[row]), history.subject(row)
         if state not in QUEUED:
             return f"could not start: {CAUSES[int(history.cause[row])]}" if state == HELD else "could not start"
-        if state == WAITING_SYNC:
-            holders = history.trace.sync_holders[subject or ""]
-        elif state == WAITING_SLOT:
-            holders = list(dict.fromkeys(one for pool in job.task.pool for one in self._in_pool.get(pool, ())))
-        else:
-            holders = []
-        held = f", held by {self._listed(holders, ', ')}" if holders else ""
+        holders = self.holders(instance)
+        held = f", held by {self._listed(holders, ', ', dated)}" if holders else ""
         return f"waited in vain for {awaited(state, job, subject)}{held}"
 
-    def _listed(self, instances: list[int], separator: str) -> str:
+    def _listed(self, instances: list[int], separator: str, dated: bool) -> str:
         more = f" and {len(instances) - MOST_NAMED:,} more" if len(instances) > MOST_NAMED else ""
-        return separator.join(map(self._history.label, instances[:MOST_NAMED])) + more
+        history, named = self._history, instances[:MOST_NAMED]
+        return separator.join(history.label(one) if dated else history.job_of(one).name for one in named) + more

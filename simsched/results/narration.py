@@ -73,7 +73,22 @@ class Narration:
             words = self._words.outcome(self._delays.last_row(root))
         else:
             words = self._words.of(next(part for part in self._parts if part.kind == "blocked"))
-        return f"It {words}." if root == instance else f"The root cause is {history.label(root)}, which {words}."
+        subject = "It" if root == instance else f"The root cause is {history.label(root)}, which"
+        return f"{subject} {words}.{self._holder(root)}"
+
+    def _holder(self, root: int) -> str:
+        """Why the first that holds what the root queued for never gave it back, unless the root itself is why."""
+        history, blockage = self._history, self._delays.blockage
+        holders = blockage.holders(root) if history.status[root] == BLOCKED else []
+        if not holders or blockage.root.get(holders[0]) == root:
+            return ""
+        holder, row = holders[0], self._delays.last_row(holders[0])
+        if history.status[holder] == BLOCKED:
+            reason = blockage.reason(holder)
+            verb = "" if blockage.held_by[holder] == NOBODY else "was "
+            return f" {history.label(holder)} never ended: it {verb}{reason}."
+        outcome = self._words.outcome(row, f" at {self._clock(history.time.item(row))}")
+        return f" {history.label(holder)} {outcome} and never released it."
 
     def _root_of_skip(self, row: int) -> str:
         """A skip is handed down from upstream, even before the instances are due."""

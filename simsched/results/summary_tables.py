@@ -166,7 +166,7 @@ def _worst_of_each_task(result: Tables, instances: Ints, badness: Ints) -> Ints:
 
 def _trouble(result: Tables, root: int) -> str:
     status = result.history.status[root]
-    return result.blockage.reason(root) if status == BLOCKED else STATE_NAMES[status]
+    return result.blockage.reason(root, dated=False) if status == BLOCKED else STATE_NAMES[status]
 
 
 def _main_wait(delays: Delays, instance: int) -> str:

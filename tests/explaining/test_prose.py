@@ -128,3 +128,26 @@ def test_the_command_explains_another_replication(run):
 
 def test_a_name_may_be_typed_as_the_summary_shortens_it(run):
     assert explain(run(NIGHT), "re...rt").task == "report"
+
+
+def test_a_sync_that_never_came_free_leads_to_the_failure_that_left_it_taken(run):
+    result = run("""
+        syncs: {db: {state: free, actions: {take: {if_state: free, state: held}, give: {state: free}}}}
+        defaults: {duration: 10m, syncs: {sync: db, start: take, end: give}}
+        tasks:
+          first: {schedule: daily at 01:00, failure_rate: 1}
+          second: {schedule: daily at 02:00}
+    """)
+    assert "first (2027-01-04 01:00) failed at 01:10 and never released it." in prose(result, "second")
+    assert "waited in vain for sync db, held by first\n" in result.summary()
+
+
+def test_a_pool_that_never_came_free_leads_to_the_deadlock_in_it(run):
+    result = run("""
+        pools: {p: 1}
+        tasks:
+          flow: {schedule: daily at 01:00, pool: p, steps: {step: {duration: 1h, pool: p}}}
+          other: {schedule: daily at 02:00, duration: 1h, pool: p}
+    """)
+    assert "flow (2027-01-04 01:00) never ended: it was blocked by flow/step" in prose(result, "other")
+    assert "never ended: it" not in prose(result, "flow") + prose(result, "flow/step")
