@@ -43,7 +43,7 @@ class _Layout:
 
     def section(self, section: Section) -> Iterator[Text]:
         yield Text.assemble((section.title, "bold"), f" ({section.note})" if section.note else "")
-        columns = [[str(name), *map(self._safe, _cells(column))] for name, column in section.table.items()]
+        columns = [[str(name), *map(self._safe, summary_cells(column))] for name, column in section.table.items()]
         is_text = [
             pd.api.types.is_string_dtype(column) and not all(map(FIGURE.fullmatch, column))
             for _, column in section.table.items()
@@ -71,7 +71,8 @@ class _Layout:
         return printable(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
 
 
-def _cells(column: pd.Series) -> list[str]:
+def summary_cells(column: pd.Series) -> list[str]:
+    """Shorter than a table's, and the same on the page as in a terminal."""
     if column.dtype.kind in "iu":
         return [f"{value:,}" for value in column]
     if column.dtype.kind == "m":

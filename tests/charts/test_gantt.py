@@ -44,10 +44,50 @@ def test_a_deadline_that_was_met_is_another_mark():
 
 
 def test_each_attempt_has_its_own_bar():
-    chart = simulated({"a": daily(failure_rate=1, retries=1, retry_delay="10m"), "b": daily(depends_on=["a"])}).gantt()
+    chart = simulated({"a": daily(failure_rate=1, retries=1, retry_delay="10m")}).gantt()
     assert bars(chart, "failed") == [("a", "01:00", "02:00"), ("a", "02:10", "03:10")]
     assert bars(chart, "waiting to retry") == [("a", "02:00", "02:10")]
-    assert marks(chart, "blocked") == [("b", "01:00")]
+
+
+def test_blocked_instances_wait_until_the_root_has_failed():
+    tasks = {"a": daily(failure_rate=1), "b": daily(depends_on="a"), "c": daily(depends_on="b")}
+    chart = simulated(tasks | {"later": daily("05:00", depends_on="c")}).gantt()
+    assert bars(chart, "waiting for upstream") == [("b", "01:00", "02:00"), ("c", "01:00", "02:00")]
+    assert marks(chart, "blocked") == [("b", "02:00"), ("c", "02:00"), ("later", "05:00")]
+    assert all(line[0, 0] <= line[-1, 0] for line in shapes(chart.axes[0], "dependency"))
+
+
+def test_a_deadlocked_workflow_has_a_bar_and_its_step_queues_to_the_edge():
+    steps = {"x": {"duration": "2h"}, "y": {"duration": "1h", "depends_on": "x", "pool": "p"}}
+    result = simulated({"flow": {"schedule": "daily at 01:00", "pool": "p", "steps": steps}}, pools={"p": 1})
+    chart = result.gantt(begin="00:00", end="09:00")
+    assert bars(chart, "workflow") == [("flow", "01:00", "03:00")]
+    assert bars(chart, "waiting for a slot") == [("y", "03:00", "09:00")]
+    assert marks(chart, "blocked") == [("flow", "03:00"), ("y", "03:00")]
+
+
+def test_an_endless_wait_stops_short_of_the_next_instance():
+    shut = {"at": "00:00", "do": "resize", "pool": "p", "by": -1}
+    result = simulated({"a": {"schedule": "every 12h", "duration": "1h", "pool": "p"}}, pools={"p": 1}, events=[shut])
+    chart = result.gantt(end="20:00")
+    (_, began, cut_short), second = bars(chart, "waiting for a slot")
+    assert (began, cut_short[:3], second) == ("00:00", "11:", ("a", "12:00", "20:00"))
+
+
+def test_rows_by_pool_put_no_deadline_on_the_bar_of_another_task():
+    tasks = {"a": daily(pool="p"), "b": daily(pool="p", deadline="01:30")}
+    assert marks(simulated(tasks, pools={"p": 1}).gantt(by="pool"), "deadline missed") == []
+
+
+def test_an_outage_is_not_drawn_as_a_wait_for_a_slot():
+    tasks = {"a": daily(duration="3h", pool="p"), "b": daily(pool="p")}
+    chart = simulated(tasks, pools={"p": 1}, events=[{"at": "02:00", "do": "outage", "for": "1h"}]).gantt()
+    assert bars(chart, "waiting for a slot") == [("b", "01:00", "02:00"), ("b", "03:00", "04:00")]
+    assert bars(chart, "held back") == [("b", "02:00", "03:00")]
+
+
+def test_a_pool_that_is_full_from_first_to_last_is_all_used():
+    assert "100% used here" in words(simulated({"a": daily(pool="p")}, pools={"p": 1}).gantt())
 
 
 def test_kills_dry_runs_and_frozen_tasks_are_told_apart():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import simsched
+from simsched.engine.states import QUEUED
 from simsched.report import segments as kinds
 from simsched.report.charts.lanes import pack
 from simsched.report.charts.style import figure_bytes
@@ -20,12 +21,14 @@ def test_every_instance_is_drawn_and_its_bars_add_up_to_its_row_in_the_table(see
     instances = result.history.reported
     segments = segments_of(result.history, instances)
     assert np.unique(segments.owner).tolist() == list(range(len(instances)))
-    for sort, column in (
-        ([kinds.RUN, kinds.FAILED, kinds.KILLED], result.outcomes.run_time),
-        ([kinds.SLOT, kinds.SYNC], result.outcomes.resource_wait),
-        ([kinds.UPSTREAM], result.outcomes.upstream_wait),
+    assert (segments.end >= segments.begin).all()
+    length = (segments.end - segments.begin) * (result.history.until(segments.row) != NEVER)
+    for counts, column in (
+        (np.isin(segments.kind, [kinds.RUN, kinds.FAILED, kinds.KILLED]), result.outcomes.run_time),
+        (np.isin(result.history.state[segments.row], list(QUEUED)), result.outcomes.resource_wait),
+        (segments.kind == kinds.UPSTREAM, result.outcomes.upstream_wait),
     ):
-        drawn = np.bincount(segments.owner, (segments.end - segments.begin) * np.isin(segments.kind, sort))
+        drawn = np.bincount(segments.owner, length * counts)
         known = column[instances] != NEVER
         assert drawn[known].tolist() == column[instances][known].tolist()
 

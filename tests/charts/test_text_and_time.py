@@ -22,6 +22,12 @@ def test_the_skipped_hour_is_not_on_the_axis():
     assert ticks(result.gantt(begin="00:00", end="10:00").axes[0])[1:4] == ["01:00\nCET", "03:00\nCEST", "04:00"]
 
 
+def test_a_clock_change_does_not_crowd_two_ticks_together():
+    result = simulated({"a": daily("00:30", "4h")}, start="2027-03-28", timezone="Europe/Berlin")
+    labels = ticks(result.gantt(begin="00:00", end="2027-03-29 09:00").axes[0])
+    assert labels[:3] == ["00:00\nSun 28 Mar\nCET", "06:00\nCEST", "09:00"]
+
+
 def test_ticks_are_on_the_hours_of_a_zone_with_an_odd_offset():
     chart = simulated({"a": daily(duration="10h")}, timezone="Asia/Kathmandu").gantt()
     assert ticks(chart.axes[0])[:2] == ["01:00\nMon 4 Jan", "02:00"]

@@ -172,3 +172,24 @@ def test_instances_that_overlap_get_lanes_of_their_own(run, report):
     for row, due in [(0, "00:00"), (0.6, "12:00")]:
         click_bar(page, 0.55, row)
         assert f"Due Mon 4 Jan {due}" in page.inner_text("#story")
+
+
+def test_a_stop_is_shaded_in_the_rows_of_its_own_entries(run, report):
+    tasks = {"job": {"duration": "10m"}, "free": {"schedule": "every 10h from 00:00 to 11:00", "duration": "10m"}}
+    events = [{"at": at, "do": do, "schedule_object": "plan"} for at, do in {"02:00": "stop", "08:00": "go"}.items()]
+    plan = {"turnaround": "00:00", "entries": [{"task": "job", "at": "01:00"}]}
+    page = report(run(tasks, schedule_objects={"plan": plan}, events=events))
+    assert "stopped" in page.locator("#legend span").all_inner_texts()
+    is_warm = "(canvas, {x, y}) => (([r, g, b]) => r > b)(canvas.getContext('2d').getImageData(x, y, 1, 1).data)"
+    canvas, position = spot(page, 0.5, 0)
+    assert [canvas.evaluate(is_warm, spot(page, 0.5, row)[1]) for row in (0, 1)] == [True, False]
+    canvas.hover(position=position)
+    expect(page.locator("#tooltip")).to_have_text("plan was stoppedMon 4 Jan 02:00 to 08:00 (6h)")
+
+
+def test_long_totals_are_in_hours_and_minutes(run, report):
+    tasks = {name: {"schedule": "daily", "duration": "1200h30m7s", "pool": "db"} for name in "ab"}
+    page = report(run(tasks, pools={"db": 1}, padding_days=0))
+    page.get_by_role("tab", name="Pools").click()
+    for part in ("#summary", "#tables"):
+        assert "1,200h30m" in page.locator(f"{part} td").all_inner_texts()

@@ -32,13 +32,13 @@ def test_a_blocked_instance_names_the_root_and_leads_to_its_upstream(run):
     chain = {"b": {"depends_on": "a", "duration": "1m"}, "c": {"depends_on": "b", "duration": "1m"}}
     result = run({"a": at("01:00", failure_rate=1, retries=1, retry_delay="5m")} | chain)
     assert told(result, "a") == ["failed", "waiting to retry: an attempt failed", "failed"]
-    assert told(result, "c") == ["blocked by a (2027-01-04 01:00), which failed / because of b"]
+    assert told(result, "c") == ["waiting for upstream", "blocked by a (2027-01-04 01:00), which failed / because of b"]
 
 
 def test_a_wait_that_outlasts_an_outage_does_not_blame_the_last_holder(run):
     outage = {"at": "01:45", "do": "outage", "for": "75m"}
     result = run({"a": at("01:00", pool="db"), "b": at("01:30", pool="db")}, pools={"db": 1}, events=[outage])
-    assert told(result, "b")[0] == "waiting for a slot in pool db, partly while the scheduler was down"
+    assert told(result, "b") == ["waiting for a slot in pool db", "waiting while the scheduler was down", "running"]
 
 
 def test_a_wait_for_a_closed_pool_ends_when_it_grows(run):

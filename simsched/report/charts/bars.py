@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.patches import Patch
 
-from simsched.engine.states import RUNNING, WAITING_PARALLEL
+from simsched.engine.states import RUNNING
 from simsched.plan.arrays import Flags, Ints
 from simsched.report import segments as kinds
 from simsched.report.charts import looks
@@ -23,6 +23,7 @@ from simsched.scenario import MINUTE
 
 WIDEST_LABEL, INDENT = 3.7, "    "
 NARROWEST_RUN, NARROWEST_OUTLINED = 0.014, 0.05  # inches
+ENDLESS_GAP = 0.15  # inches; without it, a wait that never ends would seem to lead to the next run
 MOST_NAMED_BARS, MOST_LATE_LABELS = 150, 20
 BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 0.8}
 _TROUBLES = [kinds.FAILED, kinds.KILLED, kinds.MISSED, kinds.BLOCKED, kinds.SUSPENDED]
@@ -45,8 +46,6 @@ class Layout:
     def __init__(self, outcomes: Outcomes, section: Section, tallest: float) -> None:
         self.section, self.instances, self.row = section, section.chosen.instances, section.rows.row
         self.segments = segments = segments_of(outcomes.history, self.instances)
-        is_limited = outcomes.history.state[segments.row] == WAITING_PARALLEL
-        segments.kind[is_limited & (segments.kind == kinds.SLOT)] = looks.PARALLEL
         if section.by == "pool":
             self.boxes = segments.only(outcomes.history.state[segments.row] == RUNNING)
             row, first, last = self.row[self.boxes.owner], self.boxes.begin, self.boxes.end
@@ -76,11 +75,13 @@ class Panel:
         self._draw_rows(labels)
         self._draw_due_marks()
         self._draw_segments()
+        self._draw_endless_waits()
         # In a group, a workflow's work is that of its steps.
         is_doubled = self._is_workflow[layout.segments.owner] & self._is_attempt(layout.segments)
         counted = layout.segments.only(~is_doubled) if layout.section.by == "group" else layout.segments
         draw_totals(self.pen, window, layout.lanes, counted, layout.row[counted.owner])
-        self._draw_deadlines()
+        if layout.section.by != "pool":  # there a deadline would lie on the bar of whatever else had the slot
+            self._draw_deadlines()
         if layout.section.by != "task":
             self._name_bars()
 
@@ -123,6 +124,23 @@ class Panel:
             self._marks(mark, boxes.owner[these], boxes.end[these], middle[these])
         if (self._is_padding & layout.is_apart).any():
             self._sheet.legend["pale: outside the reported days"] = {Area: Patch(facecolor=BLUE, alpha=looks.FADED)}
+
+    def _draw_endless_waits(self) -> None:
+        """One that is stuck in a queue or suspended waits on: to the edge, or nearly to the next in its lane."""
+        layout, history = self.layout, self._history
+        if layout.section.by == "pool":
+            return
+        marks = layout.segments.only(layout.is_apart[layout.segments.owner])
+        marks = marks.only(np.isin(marks.kind, [kinds.BLOCKED, kinds.SUSPENDED]) & (marks.begin == marks.end))
+        waits = kinds.KIND_OF_STATE[history.state[marks.row - (marks.kind == kinds.BLOCKED)]]
+        order = np.lexsort((layout.section.chosen.first, layout.middle))
+        has_next = np.diff(layout.middle[order]) == 0
+        until, gap = np.full(len(order), self.window.end), round(ENDLESS_GAP * self.window.per_inch)
+        until[order[:-1][has_next]] = layout.section.chosen.first[order[1:][has_next]] - gap
+        for kind in (kinds.SLOT, kinds.PARALLEL, kinds.SYNC, kinds.HELD, kinds.SUSPENDED):
+            these = marks.only((waits == kind) & (until[marks.owner] > marks.begin))
+            half, y = BARS[kind].half_height(layout.thickness[these.owner]), layout.middle[these.owner]
+            self.pen.boxes(BARS[kind], these.begin, until[these.owner], y - half, y + half, border=0.5)
 
     def _draw_deadlines(self) -> None:
         layout, outcomes = self.layout, self._outcomes

@@ -86,9 +86,11 @@ def gantt(
     if arrows or (arrows is None and by in (None, "task") and not parts and not left_out):
         notes.append(draw_dependencies(panels[0], result.outcomes, asked=bool(arrows)))
     if by == "pool" and not has_totals:
-        notes.append("Rows by pool show attempts only; --by task shows waits, and instances that did not run.")
+        notes.append(
+            "Rows by pool show attempts only; --by task shows waits, deadlines and instances that did not run."
+        )
     sheet.notes += filter(None, notes)
-    draw_pools(sheet, window, result, pool_names, height=POOL_HEIGHT, most=MOST_POOLS, heading=True)
+    draw_pools(sheet, window, result, pool_names, height=POOL_HEIGHT, most=MOST_POOLS, under=shown)
     return sheet.finish()
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from simsched.engine.controllers.schedule_objects import Period
-from simsched.engine.states import PERIOD_STOPPED
 from simsched.plan.zones import to_wall
 from simsched.report.charts import looks
 from simsched.report.charts.bars import Panel
 from simsched.report.charts.looks import Pen, Stroke
 from simsched.report.charts.sheet import Window
+from simsched.report.segments import stops_of
 from simsched.results.history import History
 from simsched.results.phrases import span
 from simsched.scenario import DAY, MINUTE
@@ -67,7 +67,7 @@ def draw_periods(panel: Panel, history: History) -> None:
 
     boxes = [
         (begin, end, tops[row], tops[row + 1])
-        for name, begin, end in _stops(history, window.end)
+        for name, begin, end in stops_of(history, window.end)
         if end > window.begin and begin < window.end
         for row in rows.get(name, ())
     ]
@@ -83,18 +83,3 @@ def _turns(history: History, periods: list[Period]) -> dict[int, Stroke]:
         ends.add(periods[0].start)  # it was running already
     turns = dict.fromkeys(starts, looks.ACTIVATION) | dict.fromkeys(ends, looks.QUIT)
     return turns | dict.fromkeys(starts & ends, looks.TURNAROUND)
-
-
-def _stops(history: History, until: int) -> list[tuple[str, int, int]]:
-    """Each stretch of a period during which its object was stopped. One that never ended lasts `until` then."""
-    records = history.trace.records
-    of_periods = records[records["instance"] < 0]
-    stops: list[tuple[str, int, int]] = []
-    open_stops: dict[int, int] = {}
-    for number, time, state in of_periods[["instance", "time", "state"]].tolist():
-        if (stop := open_stops.pop(number, None)) is not None:
-            stops[stop] = (*stops[stop][:2], time)
-        if state == PERIOD_STOPPED:
-            open_stops[number] = len(stops)
-            stops.append((history.trace.periods[-number - 1].schedule_object, time, until))
-    return stops

@@ -57,11 +57,11 @@ def _strokes(*lines: list[tuple[float, float]], ring: bool = False) -> Path:
     return Path.make_compound_path(*([Path.unit_circle()] if ring else []), *(Path(line) for line in lines))
 
 
-PARALLEL = len(KIND_NAMES)  # a kind of the charts' own: such a wait must not look like a full pool
 _BARS = {
     segments.UPSTREAM: (GREY, 0.2),
     segments.HELD: ("#F3E0EB", 0.42, "|||||", PURPLE),
     segments.SLOT: ("#FBE3B0", 0.5, "//////", ORANGE),
+    segments.PARALLEL: ("#D5F0E7", 0.5, "xxxx", GREEN),
     segments.SYNC: ("#DDF0FB", 0.5, "\\" * 6, SKY),
     segments.RETRY: ("white", 0.32, "....", RED),
     segments.SUSPENDED: ("white", 0.5, "ooo", PLUM),
@@ -86,7 +86,6 @@ _MARKS = {
     segments.FORCED: (_strokes([(-1, 0), (-0.3, -0.8), (1, 1)]), "none", GREEN),
 }
 BARS = {kind: Area(KIND_NAMES[kind], *look) for kind, look in _BARS.items()}  # type: ignore[arg-type]
-BARS[PARALLEL] = Area("waiting under max_parallel", "#D5F0E7", 0.5, "xxxx", GREEN)
 MARKS = {kind: Mark(KIND_NAMES[kind], *look) for kind, look in _MARKS.items()}  # type: ignore[arg-type]
 DEADLINES = {
     outcomes.MET: Mark("deadline met", "D", "white", GREEN, 5),

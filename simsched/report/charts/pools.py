@@ -8,6 +8,7 @@ from simsched.report import segments
 from simsched.report.charts import looks
 from simsched.report.charts.bars import rough_span
 from simsched.report.charts.fonts import fitted, width_of
+from simsched.report.charts.framing import Frame
 from simsched.report.charts.incidents import draw_incidents
 from simsched.report.charts.levels import FINEST, Level
 from simsched.report.charts.looks import Pen
@@ -79,9 +80,19 @@ def label_room(names: list[str]) -> float:
 
 
 def draw_pools(
-    sheet: Sheet, window: Window, result: Tables, names: list[str], *, height: float, most: int, heading: bool = False
+    sheet: Sheet,
+    window: Window,
+    result: Tables,
+    names: list[str],
+    *,
+    height: float,
+    most: int,
+    under: Frame | None = None,
 ) -> None:
-    """A panel for each pool, or for the `most` with the most queueing."""
+    """A panel for each pool, or for the `most` with the most queueing.
+
+    `under` is the time of the Gantt chart above them. Their figures are of that, without the window's margins.
+    """
     pools = [PoolLevels(result, name, window.begin, window.end) for name in names]
     if len(pools) > most:
         busiest = sorted(pools, key=lambda pool: pool.pressure, reverse=True)[:most]
@@ -93,8 +104,9 @@ def draw_pools(
     )
     for pool in pools:
         inches = height if pool.queue.peak else max(height / (1 + QUEUE_SHARE), LOWEST)
-        pen = Pen(sheet, sheet.time_panel(window, inches, title if heading and pool is pools[0] else None))
-        _draw_pool(sheet, pen, pool, inches, IN_USE if heading else IN_USE._replace(name="slots in use"))
+        pen = Pen(sheet, sheet.time_panel(window, inches, title if under and pool is pools[0] else None))
+        figures = _figures(PoolLevels(result, pool.name, under.begin, under.end) if under else pool)
+        _draw_pool(sheet, pen, pool, inches, IN_USE if under else IN_USE._replace(name="slots in use"), figures)
         draw_incidents(pen, window, result.history)
     if any(pool.is_blurred for pool in pools):
         each = rough_span((window.end - window.begin) // MEANS)
@@ -103,7 +115,7 @@ def draw_pools(
         )
 
 
-def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: looks.Area) -> None:
+def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: looks.Area, figures: str) -> None:
     """The queue has its own scale, since it may be a hundred times the pool."""
     axes, longest = pen.axes, pool.queue.peak
     most = max(pool.in_use.peak, pool.slots.peak)
@@ -134,7 +146,7 @@ def _draw_pool(sheet: Sheet, pen: Pen, pool: PoolLevels, height: float, in_use: 
     x, room = (MARGIN - sheet.left) / sheet.inches, sheet.left - MARGIN
     name = fitted(pool.name, LABEL, room / 1.15 - 0.05)
     axes.text(x, 1, name, transform=axes.transAxes, size=LABEL, weight="bold", va="top")
-    axes.text(x, 1 - 0.17 / height, _figures(pool), transform=axes.transAxes, size=SMALL, c=MUTED, va="top")
+    axes.text(x, 1 - 0.17 / height, figures, transform=axes.transAxes, size=SMALL, c=MUTED, va="top")
 
 
 def _figures(pool: PoolLevels) -> str:

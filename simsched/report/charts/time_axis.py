@@ -73,7 +73,9 @@ class ClockLocator(Locator):
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         begin, end = round(vmin * DAY), round(vmax * DAY)
         step = next((step for step in STEPS if (end - begin) / step <= self._most), STEPS[-1])
-        places: Floats = place(round_times(begin, end, step, self._zone))
+        times = round_times(begin, end, step, self._zone)
+        # A clock change can bring two ticks so close that their labels would touch.
+        places: Floats = place(times[np.diff(times, prepend=begin - step) >= 0.75 * step])
         return places.tolist()
 
 

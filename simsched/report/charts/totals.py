@@ -7,11 +7,23 @@ import numpy as np
 from simsched.plan.arrays import Ints
 from simsched.report.charts.lanes import Lanes
 from simsched.report.charts.levels import Level
-from simsched.report.charts.looks import BARS, BASELINE, PARALLEL, Pen
+from simsched.report.charts.looks import BARS, BASELINE, Pen
 from simsched.report.charts.sheet import SMALL, Window
 from simsched.report.charts.style import MUTED
 from simsched.report.charts.time_axis import place
-from simsched.report.segments import FAILED, HELD, KILLED, RETRY, RUN, SLOT, SUSPENDED, SYNC, UPSTREAM, Segments
+from simsched.report.segments import (
+    FAILED,
+    HELD,
+    KILLED,
+    PARALLEL,
+    RETRY,
+    RUN,
+    SLOT,
+    SUSPENDED,
+    SYNC,
+    UPSTREAM,
+    Segments,
+)
 
 WAITS = (SLOT, PARALLEL, SYNC, RETRY, HELD, SUSPENDED, UPSTREAM)  # as they are stacked, from the row's middle down
 ROOM = 0.85  # inches, for the figures at the right

@@ -7,7 +7,7 @@ from simsched.engine.states import NOBODY, STATE_NAMES
 from simsched.plan.arrays import Ints, begins_group, starts_of
 from simsched.report.page.packing import Json, clock, packed, packed_times
 from simsched.report.page.stories import ROLES, starters_of, stories_of
-from simsched.report.segments import KIND_NAMES, due_of, is_step, segments_of
+from simsched.report.segments import KIND_NAMES, due_of, is_step, segments_of, stops_of
 from simsched.report.selection import GROUPINGS, Selection, rows_of
 from simsched.results.history import NEVER, History
 from simsched.results.outcomes import VERDICTS
@@ -72,6 +72,7 @@ def chart_data(result: Tables, drawn: Selection, known: Ints, by: str) -> Json:
             "role": packed(stories.role),
         },
         "outages": [[int(down), int(up)] for down, up in history.trace.outages if down < end and up > begin],
+        "stops": _stops(history, drawn.instances, begin, end),
         "turnarounds": _turnarounds(history, begin, end),
         "pools": _pools(result, begin, end),
     }
@@ -103,6 +104,20 @@ def _turnarounds(history: History, begin: int, end: int) -> list[tuple[int, list
         if period.turnaround is not None and begin <= period.turnaround <= end:
             objects.setdefault(int(period.turnaround), []).append(period.schedule_object)
     return sorted(objects.items())
+
+
+def _stops(history: History, drawn: Ints, begin: int, end: int) -> list[Json]:
+    """Each Schedule object that was stopped: when, and the tasks of its entries and their steps."""
+    stretches: dict[str, list[tuple[int, int]]] = {}
+    for name, stop, go in stops_of(history, end) if history.trace.periods else ():
+        if stop < end and go > begin:
+            stretches.setdefault(name, []).append((stop, go))
+    stops = []
+    for name, own in stretches.items():
+        run_ids = [period.run_id for period in history.trace.periods if period.schedule_object == name]
+        tasks = np.unique(history.task[drawn[np.isin(history.run_id[drawn], run_ids)]])
+        stops.append({"name": name, "stretches": own, "tasks": tasks.tolist()})
+    return [stop for stop in stops if stop["tasks"]]
 
 
 def _pools(result: Tables, begin: int, end: int) -> Json:

@@ -13,7 +13,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from simsched.report.page.packing import Json
-from simsched.report.text_tables import readable_cells
+from simsched.report.terminal import summary_cells
 from simsched.scenario import write_text
 
 PACKAGE = "simsched.report.page"
@@ -43,7 +43,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cells"] = readable_cells
+    environment.filters["cells"] = summary_cells
     environment.filters["alignment"] = _alignment
     environment.filters["around_commands"] = re.compile(r"`(simsched \w+)`").split
     environment.globals["zip"] = zip

@@ -8,7 +8,7 @@ import pandas as pd
 from simsched.engine import states
 from simsched.engine.states import NOBODY, RUNNING, WAITING_UPSTREAM
 from simsched.plan.arrays import Flags, Ints
-from simsched.report.segments import BLOCKED, KIND_NAMES, Segments, segments_of
+from simsched.report.segments import BLOCKED, HELD, KIND_NAMES, Segments, segments_of
 from simsched.results.columns import worded
 from simsched.results.delays import NO_ROW, Delays
 from simsched.results.history import History
@@ -20,13 +20,6 @@ MOST_STEPS_OFF_THE_CHART = 12
 MOST_OFF_THE_CHART = 30_000
 ROLES = ("released by", "room made by", "last step", "because of")
 RELEASED, MADE_ROOM, LAST_STEP, CAUSED = range(len(ROLES))
-UPSETS = (
-    "waiting for {}",
-    "waiting while the scheduler was down",
-    "waiting for {}, partly while the scheduler was down",
-    "waiting for {}, until the pool grew",
-)
-PLAIN, ALL_DOWN, PARTLY_DOWN, POOL_GREW = range(len(UPSETS))
 
 
 class Stories(NamedTuple):
@@ -70,10 +63,13 @@ def _holders(result: Tables, segments: Segments) -> Ints:
     lasts = (state < states.SUCCEEDED) & (row + 1 < history.starts[instance + 1])
     # A dry run records who released it, which its wait has told already.
     holder = np.where(np.isin(state, [RUNNING, states.DRY_RUN]), NOBODY, history.by(row + lasts))
+    # Nobody put an end to what an outage cut in two or outlasted, nor to the last stretch of one that is blocked.
+    is_ended = history.until(row) == segments.end
+    holder[lasts & ~is_ended] = NOBODY
     holder[_is_queued(state) & np.isin(segments.end, [end for _, end in history.trace.outages])] = NOBODY
 
     is_workflow = np.array([job.size > 1 for job in history.jobs], np.bool_)[history.instances.job[instance]]
-    ended, delays = np.flatnonzero(is_workflow & (state == RUNNING) & (segments.kind != BLOCKED)), Delays(history)
+    ended, delays = np.flatnonzero(is_workflow & (state == RUNNING) & is_ended), Delays(history)
     causes = np.array([delays.cause_of(one + 1) for one in row[ended].tolist()], np.int64)
     holder[ended] = np.where(causes == NO_ROW, NOBODY, history.instance[causes])
     return np.where(holder == instance, NOBODY, holder)
@@ -84,7 +80,7 @@ def _words(result: Tables, segments: Segments) -> pd.api.extensions.ExtensionArr
     history, kind, row = result.history, segments.kind, segments.row
     state, instance = history.state[row], history.instance[row]
     cause = history.cause[row + (state == RUNNING)]  # of an attempt, what cut it short
-    prompt, upset = _prompts(history, row), _upsets(history, segments)
+    prompt, grew = _prompts(history, row), _pool_grew(history, segments)
     by = np.where(cause == states.UPSTREAM, history.by(row), NOBODY)
     about = np.where(by == NOBODY, history.instances.job[instance], history.task[by] + len(history.jobs))
     about[np.isin(state, [WAITING_UPSTREAM, RUNNING])] = 0  # these read the same whatever the task
@@ -96,15 +92,17 @@ def _words(result: Tables, segments: Segments) -> pd.api.extensions.ExtensionArr
         job, subject, name = history.job_of(instance[k]), history.subject(row[k]), KIND_NAMES[kind[k]]
         if kind[k] == BLOCKED:
             return result.blockage.reason(int(instance[k]))
-        if state[k] in states.QUEUED:
-            words = UPSETS[upset[k]].format(awaited(state[k], job, subject))
+        if state[k] in states.QUEUED and kind[k] == HELD:
+            words = "waiting while the scheduler was down"
+        elif state[k] in states.QUEUED:
+            words = f"waiting for {awaited(state[k], job, subject)}{', until the pool grew' * bool(grew[k])}"
         else:
             more = detail(state[k], cause[k], job, subject, None if by[k] == NOBODY else history.job_of(by[k]))
             words = f"{name}: {more}" if more and name not in more else more or name
         return f"{words} ({CAUSES[prompt[k]]})" if prompt[k] else words
 
     keys, _ = pd.factorize(wording_keys(history.trace, history.record[row], about, state, cause))
-    return worded((((keys << 5 | prompt) << 4 | kind) << 2 | upset) << 1 | is_root, words_for, np.arange(len(row)))
+    return worded((((keys << 5 | prompt) << 4 | kind) << 1 | grew) << 1 | is_root, words_for, np.arange(len(row)))
 
 
 def _prompts(history: History, rows: Ints) -> Ints:
@@ -115,24 +113,14 @@ def _prompts(history: History, rows: Ints) -> Ints:
     return np.where((_is_queued(state) | (state == RUNNING)) & (cause != states.RETRY), cause, states.NO_CAUSE)
 
 
-def _upsets(history: History, segments: Segments) -> Ints:
-    """What, other than the instances ahead of it, bore on each wait in a queue."""
-    state, downtime = history.state[segments.row], _downtime(history, segments)
+def _pool_grew(history: History, segments: Segments) -> Flags:
+    """Which waits for a slot ended with a change of size, and not because an instance made room."""
     resizes = [time for sizes in history.trace.slots.values() for time, _ in sizes]
-    grew = (state == states.WAITING_SLOT) & np.isin(segments.end, resizes) & (segments.kind != BLOCKED)
+    grew = (history.state[segments.row] == states.WAITING_SLOT) & np.isin(segments.end, resizes)
     after = segments.row[grew] + 1
-    grew[grew] = (history.state[after] == RUNNING) & (history.by(after) == NOBODY)
-    cases = [~_is_queued(state), downtime == segments.end - segments.begin, downtime > 0, grew]
-    return np.select(cases, [PLAIN, ALL_DOWN, PARTLY_DOWN, POOL_GREW], PLAIN)
-
-
-def _downtime(history: History, segments: Segments) -> Ints:
-    """How much of each segment lay in outages."""
-    if not history.trace.outages:
-        return np.zeros(len(segments.row), np.int64)
-    edges = np.ravel(history.trace.outages)
-    so_far = np.cumsum(np.diff(edges, prepend=edges[0]) * (np.arange(len(edges)) % 2))
-    return (np.interp(segments.end, edges, so_far) - np.interp(segments.begin, edges, so_far)).round().astype(np.int64)
+    has_started = (history.state[after] == RUNNING) & (history.time[after] == segments.end[grew])
+    grew[grew] = has_started & (history.by(after) == NOBODY)
+    return grew
 
 
 def _is_queued(state: Ints) -> Flags:

@@ -10,12 +10,12 @@ const TICK_STEPS = [
 ];
 const DAY_NAMES = new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", weekday: "short", day: "numeric", month: "short" });
 
-/** Such as 1h30m: to the second, unless it is shorter than one. */
+/** Such as 1h30m5s. From a day on, such as 1,200h30m, so that totals read as they do in the summary. */
 function spanText(span) {
-  let rest = Math.abs(span) < SECOND ? Math.abs(span) : Math.round(Math.abs(span) / SECOND) * SECOND;
-  let text = "";
-  for (const [unit, size] of Object.entries({ d: DAY, h: HOUR, m: MINUTE })) {
-    if (rest >= size) text += Math.floor(rest / size) + unit;
+  const length = Math.abs(span), finest = length < SECOND ? 1 : length < DAY ? SECOND : MINUTE;
+  let rest = Math.round(length / finest) * finest, text = "";
+  for (const [unit, size] of Object.entries({ h: HOUR, m: MINUTE })) {
+    if (rest >= size) text += figure(Math.floor(rest / size)) + unit;
     rest %= size;
   }
   return (span < 0 ? "-" : "") + (rest || !text ? `${text}${rest / SECOND}s` : text);

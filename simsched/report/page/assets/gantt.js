@@ -33,6 +33,9 @@ class Gantt extends Strip {
 
   paint(pen) {
     const { all, view, layout } = this;
+    for (const { stops, top, height } of layout.between(this.top, this.bottom)) {
+      for (const [stop, go] of stops.flatMap(({ stretches }) => stretches)) drawStop(pen, view.nearX(stop), view.nearX(go), top, height);
+    }
     this.paintBackdrop(pen);
     for (const row of layout.between(this.top, this.bottom)) {
       const inView = row.members.filter((one) => layout.first[one] <= view.end && all.last[one] >= view.begin);
@@ -119,11 +122,20 @@ class Gantt extends Strip {
     const { all, view } = this, instance = this.instanceAt(x, y);
     this.canvas.style.cursor = instance === undefined ? "grab" : "pointer";
     if (x < view.left) return this.layout.rows.length ? [this.layout.between(y, y)[0].name] : undefined;
-    if (instance === undefined) return undefined;
+    if (instance === undefined) return this.describeStop(x, y);
     const segments = all.segmentsOf(instance);
     const segment = segments.find((one) => all.endOf(one) >= view.timeAt(x)) ?? segments.at(-1);
     const words = new Words(all, view.clock, instance);
     return [all.name(instance), words.outcome(), `${words.what(segment)}, ${words.when(segment)}`, words.deadline()];
+  }
+
+  describeStop(x, y) {
+    const { view } = this, time = view.timeAt(x);
+    for (const { name, stretches } of this.layout.between(y, y)[0]?.stops ?? []) {
+      const [stop, go] = stretches.find(([from, until]) => from <= time && time < until) ?? [];
+      if (go) return [`${name} was stopped`, go < view.chart.end ? view.clock.stretch(stop, go) : `from ${view.clock.moment(stop)}`];
+    }
+    return undefined;
   }
 
   click(x, y) {

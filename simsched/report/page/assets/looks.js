@@ -27,6 +27,7 @@ const LOOKS = {
   "killed": { colour: INK, hatch: hatched(INK, "white", "M3 0v6"), height: 1, mark: mark(SQUARE, INK, INK) },
   "waiting for upstream": { colour: GREY, height: 0.2, waits: true },
   "waiting for a slot": wait("#F8D488", ORANGE, "M0 6 6 0", 0.6),
+  "waiting under max_parallel": wait("#D5F0E7", GREEN, "M0 6 6 0M0 0 6 6", 0.6),
   "waiting for a sync": wait("#C4E4F8", SKY, "M0 0 6 6", 0.6),
   "held back": wait("#F3E0EB", PURPLE, "M3 0v6", 0.6),
   "waiting to retry": wait("#FBE9DC", RED, "M2 3h2", 0.45),
@@ -66,6 +67,13 @@ function drawBar(pen, look, left, right, middle, lane) {
 function drawOutage(pen, left, right, height) {
   pen.fillStyle = "#1F293322";
   pen.fillRect(left, 0, Math.max(right - left, 1), height);
+}
+
+const STOP_DOTS = hatched("#FCF6EA", "#D9C49A", "M2.4 3h1.2");
+
+function drawStop(pen, left, right, top, height) {
+  pen.fillStyle = STOP_DOTS;
+  pen.fillRect(left, top, Math.max(right - left, 1), height);
 }
 
 function drawLine(pen, colour, dashes, ...points) {

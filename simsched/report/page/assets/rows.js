@@ -6,10 +6,11 @@ const TROUBLES = new Set(["late", "unfinished", "failed", "killed", "missed", "b
 
 /** The chart's data, asked about one instance at a time. An instance is its place in the arrays. */
 class Instances {
-  constructor({ names, instances, segments, drawn, groupings }) {
+  constructor({ names, instances, segments, drawn, groupings, stops }) {
     Object.assign(this, instances, drawn, { names, segments, groupings });
     this.looks = names.kinds.map((kind) => LOOKS[kind]);
     this.drawn = range(0, drawn.first.length);
+    this.stops = stops.map((stop) => ({ ...stop, tasks: new Set(stop.tasks) }));
   }
 
   name(instance) {
@@ -64,7 +65,7 @@ class Instances {
 }
 
 class Layout {
-  /** Each of `rows` has a name, label, depth, top, height, and members in the order in which they begin. */
+  /** Each of `rows` has a name, label, depth, top, height, stops, and members in the order in which they begin. */
   constructor(all, chosen, { by, order, waits }) {
     const { names, labels, depths, row } = all.groupings[by];
     Object.assign(this, { all, by, waits, rowOf: new Map(), lane: new Int32Array(all.drawn.length) });
@@ -81,6 +82,7 @@ class Layout {
     this.height = 0;
     for (const one of this.rows) {
       one.lanes = this.shareLanes(one.members);
+      one.stops = all.stops.filter(({ tasks }) => one.members.some((instance) => tasks.has(all.task[instance])));
       one.top = this.height;
       one.height = Math.min(sizes.row + (one.lanes - 1) * sizes.extraLane, sizes.tallest);
       one.laneHeight = (one.height - 2 * ROW_PADDING) / one.lanes;

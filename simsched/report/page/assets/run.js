@@ -108,7 +108,7 @@ class Timeline {
 }
 
 /** Only what occurs in this run. */
-function legend({ names, segments, outages, turnarounds, pools }, all) {
+function legend({ names, segments, outages, stops, turnarounds, pools }, all) {
   const bars = new Set(), marks = new Set();
   for (let segment = 0; segment < all.starts[all.drawn.length]; segment++) {
     (isMark(all.look(segment), segments.length[segment]) ? marks : bars).add(names.kinds[segments.kind[segment]]);
@@ -123,6 +123,7 @@ function legend({ names, segments, outages, turnarounds, pools }, all) {
     [verdicts.has("at_risk"), "at risk", () => markSwatch(DEADLINES.at_risk)],
     [verdicts.has("late") || verdicts.has("unfinished"), "deadline missed", () => markSwatch(MISSED_DEADLINE)],
     [outages.length, "outage", () => swatch((pen) => drawOutage(pen, 0, 22, 14))],
+    [stops.length, "stopped", () => swatch((pen) => drawStop(pen, 0, 22, 0, 14))],
     [turnarounds.length, "turnaround", () => swatch((pen) => drawTurnaround(pen, 11.5, 14))],
     [pools.names.length, "slots in use", () => barSwatch({ colour: USE_COLOUR, height: 1 })],
     [pools.names.length, "brief peak", () => barSwatch({ colour: PEAK_COLOUR, height: 1 })],
