@@ -3,6 +3,9 @@
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -26,40 +29,64 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for name in ("stdout", "stderr"):
+            if getattr(sys, name) is None:  # started with it closed, or by pythonw
+                setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        with _mishaps(ctx):  # --help and --version print here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            _drop_output()
-            ctx.exit(PIPE_CLOSED)
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
-        except MemoryError:
-            message = "out of memory; simulate fewer days"
-        except OSError as error:
-            _drop_output()
-            message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
-            raise
-        except Exception as error:
-            from simsched.scenario import InputError
-
-            if not isinstance(error, InputError):
-                raise
-            message = str(error)
-        click.echo("\n".join(f"error: {line}" for line in message.splitlines()), err=True)
-        raise click.exceptions.Exit(BAD_INPUT)
+        with _mishaps(ctx):
+            return super().invoke(ctx)
 
 
-def _drop_output() -> None:
-    """If standard output is what failed, Python would complain again when it flushes it at exit."""
+@contextmanager
+def _mishaps(ctx: click.Context) -> Iterator[None]:
     try:
-        sys.stdout.flush()
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+        return
+    except (BrokenPipeError, SystemExit) as error:
+        # rich answers a closed pipe by exiting with 1, which here means a failed expectation.
+        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
+            raise
+        _abandon_output()
+        ctx.exit(PIPE_CLOSED)
+    except KeyboardInterrupt:
+        _abandon_output()
+        ctx.exit(INTERRUPTED)
+    except MemoryError:
+        remedies = {"import": "import a part at a time", **dict.fromkeys(("fit", "backtest"), "give a shorter history")}
+        message = f"out of memory; {remedies.get(ctx.invoked_subcommand or '', 'simulate fewer days or tasks')}"
+    except OSError as error:
+        _abandon_output()
+        message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    except (click.ClickException, click.exceptions.Exit, click.Abort):
+        raise
+    except Exception as error:
+        from simsched.scenario import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        message = str(error)
+    try:
+        click.echo("\n".join(f"error: {line}" for line in message.splitlines()), err=True)
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()
+    ctx.exit(BAD_INPUT)
+
+
+def _abandon_output() -> None:
+    """Python would complain again as it tidies up: when it closes a half-written workbook, or flushes a dead stream."""
+    sys.unraisablehook = lambda _: None
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(

@@ -58,3 +58,27 @@ def test_an_ascii_terminal_shows_what_it_can_and_csv_is_still_utf8(night):
     ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
     assert rb"\u8ba2\u5355" in subprocess.check_output([*COMMAND, "plan", night], env=ascii_only)
     assert "订单".encode() in subprocess.check_output([*COMMAND, "plan", night, "--format", "csv"], env=ascii_only)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a POSIX shell, and a device that is always full")
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("--help >/dev/full", 2, "error: No space left on device\n"),
+        ("validate missing.yaml 2>/dev/full", 2, ""),
+        ("plan night.yaml >&-", 0, ""),
+    ],
+)
+def test_streams_that_take_nothing(night, words, status, message):
+    words = ["sh", "-c", f'"$@" {words}', "sh", *COMMAND]
+    outcome = subprocess.run(words, cwd=night.parent, capture_output=True, text=True)
+    assert (outcome.returncode, outcome.stderr) == (status, message)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="how a closed pipe shows differs on Windows")
+def test_a_summary_that_nobody_reads_is_no_failed_expectation(night):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as pipe:
+        outcome = subprocess.run([*COMMAND, "run", night], cwd=night.parent, stdout=pipe, stderr=subprocess.PIPE)
+    assert (outcome.returncode, outcome.stderr) == (141, b"")
