@@ -18,6 +18,7 @@ def reads_history(command: Command) -> Command:
     @click.argument("history", metavar="HISTORY...", nargs=-1, required=True, type=Path)
     @click.option("--column", "columns", multiple=True, metavar="KEY=HEADING", callback=read_columns, help="Map one.")
     @click.option("--date-format", metavar="FORMAT", help="Of the history's times, such as '%d/%m/%Y %H:%M'.")
+    @click.option("--timezone", metavar="ZONE", help="Of times with no offset.  [default: the scenario's]")
     @click.option("--sheet", metavar="NAME", help="The workbook's sheet that holds the history.")
     @click.option(
         "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."

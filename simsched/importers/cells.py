@@ -25,6 +25,7 @@ class Column:
     def __init__(self, table: Table, key: str) -> None:
         self._cells = table.columns[key]
         self._semicolons = table.semicolons
+        self._in_workbook = table.sheet is not None
         self._unit = table.unit(key).lower().removeprefix("in ").rstrip(".")
         self._reader = _READERS.get(key)
         self._takes_mappings = key in _MAPPINGS
@@ -63,9 +64,20 @@ class Column:
         return int(value) if value.is_integer() else value
 
     def rate(self, text: str) -> float:
-        if text.endswith("%") or self._unit in ("%", "percent"):
+        if text.endswith("%"):
             return round(self.number(text.removesuffix("%").strip()) / 100, 12)
-        return self.number(text)
+        if self._unit not in ("%", "percent"):
+            return self.number(text)
+        if self._in_workbook and 0 < self.number(text) < 1 and not self._has_whole_percents:
+            raise ValueError(
+                "could be a share or a percentage, since a cell that shows 5% holds 0.05; "
+                "format the cells as percentages, and take the unit out of the heading"
+            )
+        return self.rate(f"{text}%")
+
+    @cached_property
+    def _has_whole_percents(self) -> bool:
+        return any(re.fullmatch(r"[1-9][\d.,]*", cell) for cell in self._cells)
 
     def duration(self, text: str) -> str:
         if _FIGURES.fullmatch(text) and (amount := self.number(text)):

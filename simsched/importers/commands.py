@@ -6,6 +6,7 @@ _LONGEST_COMMAND = 2000
 _LONGEST_NAME = 60
 
 _REDIRECTION = re.compile(r"[\d&]?>>?&? ?[^\s;&|]+|< ?[^\s;&|]+")
+_INLINE_CODE = re.compile(r"""(?:(?<=perl -e)|(?<=python -c)|(?<=python3 -c)) +(?:'[^']*'|"[^"]*")""")
 _SEPARATOR = re.compile(r"&&|\|\||[;|(){}]")
 _PREPARES = re.compile(
     r"cd|test|\[\[?|\.|source|export|set|sleep|umask|ulimit|command|which|if|fi|else|true|echo|date|mkdir"
@@ -39,7 +40,8 @@ def _is_known(word: str) -> bool:
 def program_of(command: str, *, with_user: bool) -> tuple[str, str]:
     """The program that does the work, and its first argument if that is a plain word such as a subcommand."""
     command = command.split(maxsplit=1)[1] if with_user else command
-    command = re.sub(r"""["'`]| #.*""", " ", _REDIRECTION.sub(" ", command[:_LONGEST_COMMAND]))
+    command = _INLINE_CODE.sub(" ", command[:_LONGEST_COMMAND])
+    command = re.sub(r"""["'`]| #.*""", " ", _REDIRECTION.sub(" ", command))
     fallback = ""
     for part in _SEPARATOR.split(command):
         words = [word for word in part.split() if not _NO_PROGRAM.fullmatch(word)]

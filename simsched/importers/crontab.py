@@ -15,6 +15,7 @@ from simsched.scenario.phrases import parse_schedule
 from simsched.scenario.scalars import parse_zone
 
 _SETTING = re.compile(r"""["']?([A-Za-z_]\w*+)["']?\s*+=(.*)""")
+_TIME_FIELD = re.compile(r"(?:[\d*?,/#-]|MON|TUE|WED|THU|FRI|SAT|SUN)++")  # in lower case, `mon` could be a user
 _DELAYS = re.compile(r"\bsleep\b")
 _LOCKS = re.compile(r"\b(?:flock|lockf|setlock|run-one|run-with-lockfile|with-lock-ex)\b")
 _CONDITIONS = re.compile(r"\$\(date\b[^)]{0,80}\)\"? +(?:==?|!=|-(?:eq|ne|l[et]|g[et])) |\[ \"?`date\b")
@@ -93,6 +94,8 @@ def _split(line: str) -> tuple[str, str]:
     if len(words) <= count or not re.match(r"[0-9*@~]", line):
         raise ValueError("not a crontab line; expected five time fields or a macro such as @daily, then a command")
     schedule = " ".join(words[:count])
+    if count == 5 and _TIME_FIELD.fullmatch(words[count].split()[0]):
+        raise ValueError("a sixth time field follows; if the first is seconds, or the last a year, take it out")
     if "~" in schedule:
         raise ValueError("`~` lets cron pick a time at random; write the time that it picked")
     parse_schedule(schedule)

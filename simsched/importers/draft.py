@@ -98,7 +98,8 @@ class Draft:
         zone = self._choose_zone(timezone)
         first_day = self._choose_start(start, zone)
         days = min(max((self.covers[1] - first_day).days + 1, 1), 366) if self.covers else USUAL_DAYS
-        data: Data = {"name": self.sources[0].absolute().stem} if self.sources else {}
+        # A file's name need not be valid text, but a scenario's must.
+        data: Data = {"name": self.sources[0].absolute().stem.encode(errors="replace").decode()} if self.sources else {}
         data |= {"timezone": zone.key, "start": first_day.isoformat(), "days": days}
         sections = {"calendars": self.calendars, "pools": self.pools, "syncs": self.syncs}
         data |= {key: section for key, section in sections.items() if section}

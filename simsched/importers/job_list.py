@@ -47,6 +47,7 @@ DEPENDENCIES = Layout(
 _SHEET_ERROR = re.compile(r"#(?:N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 _USUAL = (("cycle", "same"), ("needs", "success"))
+_NO_UPSTREAM = ("none", "n/a", "null")  # unless a task has such a name
 _NOTHING = ("-", "\N{EN DASH}", "\N{EM DASH}")
 
 
@@ -95,6 +96,11 @@ class _JobList:
         self._seen: set[tuple[str, str, str]] = set()
         self._labels: dict[tuple[str, str], str] = {}
         upstream = [self._add_task(index, row) for index, row in self._read_rows(table)]
+        if zone := table.zone("schedule"):
+            draft.zones[zone.key] += 1
+            for task in draft.tasks.values():
+                if "schedule" in task:
+                    task.setdefault("timezone", zone.key)
         self._folded: dict[str, list[str]] = {}
         for name in draft.tasks:
             self._folded.setdefault(name.casefold(), []).append(name)
@@ -168,6 +174,8 @@ class _JobList:
                 self._link(name, cell, details, table, index)
 
     def _link(self, name: str, cell: str, details: Data, table: Table, index: int) -> None:
+        if cell.casefold() in _NO_UPSTREAM and cell.casefold() not in self._folded:
+            return
         key = "depends_on" if table is self.table else "upstream"
         parts = [cell] if cell in self._rows else [part.strip() for part in re.split("[,;]", cell)]
         if len(parts) == 1 and cell not in self._rows and all(word in self._rows for word in cell.split()):

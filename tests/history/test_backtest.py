@@ -121,3 +121,24 @@ def test_what_is_not_compared_is_listed(scenario, history):
 def test_bad_input_is_refused(scenario, history, line, options, message):
     with pytest.raises(InputError, match=message):
         backtest(scenario({"load": {"schedule": "daily at 01:00", "duration": "1m"}}), history(line), **options)
+
+
+def test_a_history_may_be_in_another_zone(scenario, history):
+    berlin = scenario({"a": {"schedule": "daily at 02:00", "duration": "1m"}}, timezone="Europe/Berlin")
+    study = backtest(berlin, history(*(f"a {day} 01:00 01:10" for day in DAYS)), timezone="UTC")
+    assert study.starts["error"].tolist() == [pd.Timedelta(0)] * len(DAYS)
+
+
+def test_a_short_lag_that_adds_up_in_a_queue_is_the_schedulers(scenario, history):
+    tasks = {name: {"schedule": "daily at 01:00", "duration": "1m", "pool": "p"} for name in "abc"}
+    times = {"a": "01:00:30 01:10:00", "b": "01:10:30 01:20:00", "c": "01:20:30 01:30:00"}
+    runs = history(*(f"{name} {day} {span}" for day in DAYS for name, span in times.items()))
+    answer = " ".join(backtest(scenario(tasks, pools={"p": 1}), runs).answer)
+    assert "the scheduler takes time" in answer and "may be missing" not in answer
+
+
+def test_waits_of_all_lengths_are_not_the_schedulers(scenario, history):
+    starts = {"a": "01:01", "b": "01:02", "c": "01:04", "d": "03:00", "e": "05:00"}
+    tasks = {name: {"schedule": "daily at 01:00", "duration": "1m"} for name in starts}
+    runs = history(*(f"{name} 4 {start} 06:00" for name, start in starts.items()))
+    assert "the scheduler takes time" not in " ".join(backtest(scenario(tasks), runs).answer)

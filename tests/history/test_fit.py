@@ -94,3 +94,8 @@ def test_the_file_extends_the_scenario_and_replaces_nothing_unasked(scenario, hi
         study.write(path)
     with pytest.raises(InputError, match="part of the scenario"):
         study.write(tmp_path / "base.yaml", force=True)
+
+
+def test_a_skipped_run_gives_no_duration(scenario, history):
+    runs = history("a 4 01:00:00 01:10:00", "b 4 01:00:00 01:00:01 skipped")
+    assert fit(scenario({"a": HOURLY, "b": HOURLY}), runs).table["task"].tolist() == ["a"]

@@ -69,3 +69,14 @@ def test_a_folder_gives_a_group_for_each_file(write):
 def test_a_fault_is_named_with_its_line(write, text, message):
     with pytest.raises(InputError, match=message):
         import_crontab(write("crontab", text))
+
+
+@pytest.mark.parametrize("fields", ["0 0 2 * * *", "0 0 2 * * ?", "0 30 2 * * MON-FRI", "0 2 * * * 2027"])
+def test_a_sixth_time_field_is_not_taken_for_the_command(write, fields):
+    with pytest.raises(InputError, match="a sixth time field"):
+        import_crontab(write("crontab", f"{fields} load\n"))
+
+
+def test_inline_code_names_no_task(write):
+    line = "0 */12 * * * root perl -e 'sleep int(rand(600))' && renew -q\n"
+    assert list(import_crontab(write("crontab", line)).data["tasks"]) == ["renew"]

@@ -153,3 +153,9 @@ def test_replies_of_the_api_count_in_seconds_and_add_up(write):
 def test_a_fault_is_named_with_its_place(write, content, message):
     with pytest.raises(InputError, match=rf"flow\.json.*{message}"):
         import_dataworks(write("flow.json", content))
+
+
+@pytest.mark.parametrize("entry", [{"type": "Normal", "output": "1"}, {"depends": [{"output": "1"}]}])
+def test_a_node_may_list_its_own_dependencies(write, entry):
+    nodes = [{"id": "1", "name": "a", "trigger": DAILY}, {"name": "b", "trigger": DAILY, "dependencies": [entry]}]
+    assert upstream(import_dataworks(write("nodes.json", flowspec(nodes=nodes))), "b") == [("a", "same")]

@@ -157,3 +157,29 @@ def test_dataworks_pages_may_overlap(write):
 def test_a_fault_is_named_with_its_place(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("headings", "hour"),
+    [("Start (UTC),End (UTC)", 14), ("start_utc,end", 14), ("Start (GMT+8),End", 6), ("Start (EST),End", 12)],
+)
+def test_a_heading_may_name_the_zone(read, headings, hour):
+    runs = read(f"task,{headings}\na,2027-07-01 12:00,2027-07-01 12:30\n").runs
+    assert (runs.start[0], runs.end[0]) == (berlin(f"2027-07-01 {hour}:00"), berlin(f"2027-07-01 {hour}:30"))
+
+
+def test_a_business_day_is_no_due_time_and_a_run_number_no_attempt(read):
+    history = read("task,run number,scheduled,start,end\na,4711,2027-01-04,2027-01-04 23:30,2027-01-04 23:50\n")
+    assert pd.isna(history.runs.scheduled[0]) and "attempt" not in history.runs
+    assert any("only dates" in note for note in history.notes)
+
+
+def test_joined_exports_are_read_and_their_overlap_is_told(read):
+    history = read("task,start,end\na,2027-01-04 23:30,2027-01-04 23:50\n" * 2)
+    assert len(history.runs) == 2
+    assert any("exports overlap" in note and "row 4" in note for note in history.notes)
+
+
+def test_a_time_without_its_date_is_named(read):
+    with pytest.raises(InputError, match="has no date"):
+        read("task,date,start,end\na,2027-01-04,23:30,00:10\n")

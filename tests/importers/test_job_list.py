@@ -203,3 +203,42 @@ def test_too_many_rows_or_bytes_are_refused(write):
         import_table(path)
     with pytest.raises(InputError, match="limit of 1 MB"):
         sources.read_bytes(path, sources.MEGABYTE)
+
+
+@pytest.mark.parametrize("heading", ["Duration in minutes", "duration_mins", "Runtime Minutes"])
+def test_a_unit_needs_no_brackets(write, heading):
+    assert import_table(write("jobs.csv", CLEAN.replace("duration (min)", heading))).data["tasks"] == TASKS
+
+
+def test_none_is_no_upstream_unless_it_is_a_task(write):
+    assert import_table(write("jobs.csv", "task,upstream\na,None\nb,N/A\n")).dependency_count == 0
+    assert import_table(write("jobs.csv", "task,upstream\nnone,\nb,None\n")).dependency_count == 1
+
+
+def test_schedules_keep_the_zone_in_their_heading(write):
+    imported = import_table(write("jobs.csv", "task,Schedule (UTC)\na,02:00\n"), timezone="Europe/Berlin")
+    assert imported.data["tasks"]["a"]["timezone"] == "UTC"
+
+
+def test_a_percentage_cell_is_never_divided_twice(workbook):
+    def rate(heading, *cells):
+        rows = [["task", heading], *([f"job{row}", cell] for row, cell in enumerate(cells))]
+        return import_table(workbook(Jobs=rows)).scenario.tasks["job0"].failure_rate
+
+    assert rate("Failure rate", (0.05, "0%")) == 0.05
+    assert rate("Failure rate (%)", 0.5, 2) == 0.005
+    with pytest.raises(InputError, match="a share or a percentage"):
+        rate("Failure rate (%)", (0.05, "0%"))
+
+
+def test_only_filled_cells_count_towards_a_sheets_span(tmp_path):
+    def with_far_cell(value):
+        with xlsxwriter.Workbook(tmp_path / "jobs.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", ["task", "a"])
+            sheet.write("BI1048576", value, book.add_format({"bold": True}))
+        return import_table(tmp_path / "jobs.xlsx")
+
+    assert with_far_cell(None).task_count == 1
+    with pytest.raises(InputError, match="a sheet spans more than the limit"):
+        with_far_cell("stray")

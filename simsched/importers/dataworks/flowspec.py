@@ -133,7 +133,11 @@ class FlowSpec:
         node.links += [Link(link_type(each), self._targets(each)) for each in entry.children("depends")]
 
     def _add_inputs(self, node: Node) -> None:
-        """A node's inputs and a merge node's branches are upstream too, whether or not the flow repeats them."""
+        """What a node lists itself, its inputs and a merge node's branches are upstream too, as well as the flow's."""
+        if node.members is None:
+            for entry in node.record.children("dependencies", "depends"):
+                own = entry.children("depends") if "depends" in entry else [entry]
+                node.links += [Link(link_type(each), self._targets(each)) for each in own]
         inputs: list[tuple[str, ...]] = [
             (self._output(each),) for each in node.record.child("inputs").items(*_OUTPUT_LISTS)
         ]

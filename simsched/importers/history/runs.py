@@ -22,7 +22,7 @@ _RUN_COLUMNS = ["task", "scheduled", "start", "end", "status", "attempt", "attem
 def read_runs(table: Table, zone: ZoneInfo, date_format: str | None, notes: Notes) -> pd.DataFrame:
     """A row for each of the table's that is not empty. Its `reason` is empty unless it is to be left out."""
     table.note_other_sheets(notes)
-    times = read_times(table, zone, date_format)
+    times = read_times(table, zone, date_format, notes)
     start, end = times["start"], times["end"]
     rows = pd.DataFrame({"source": table.place, "row": np.asarray(table.rows, dtype=np.int64)})
     for key in ("task", "workflow"):
@@ -52,6 +52,13 @@ def read_runs(table: Table, zone: ZoneInfo, date_format: str | None, notes: Note
     for text, applies in reversed(reasons.items()):
         reason[applies] = text
     rows["reason"] = reason
+    # Dropping these could lose real runs: two timetables may start a task at once, and it may end at once too.
+    twins = (
+        rows.duplicated(["task", "workflow", "scheduled", "start", "end"]) & (reason == "") & (rows.end > rows.start)
+    )
+    if twins.any():
+        what = "that rows which repeat an earlier one are further runs (delete them if exports overlap)"
+        notes.assume(what, f"{twins.sum():,} from {table.where(int(twins.argmax()))}")
     return rows[~nameless | start.given | end.given]
 
 

@@ -23,7 +23,7 @@ RUNS = Layout(
         "end": ("end time", "ended", "ended at", "finished", "finished at", "finished time", "finish", "end date"),
         "status": ("state", "result"),
         "exit_code": ("return code",),
-        "attempt": ("try number", "run number"),
+        "attempt": ("try number",),  # a `run number` mostly counts all of a job's runs
         "attempts": (),
         "run_time": (),
     },

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from simsched.importers.notes import Notes
 from simsched.importers.tables import Table
 from simsched.scenario.errors import InputError, quote
 from simsched.scenario.values import DAY, HOUR, MINUTE, SECOND, parse_month
@@ -45,6 +46,7 @@ _PATTERNS = [
         r"(?P<epoch>0{10})(?P<fraction>000)(?:\.0+)?",
     )
 ]
+_ONE_COLUMN = "date and time belong in one column"
 _EXAMPLE = "--date-format, such as --date-format '%d/%m/%Y %H:%M:%S'"
 
 
@@ -70,7 +72,7 @@ class _Group:
             raise self.table.refuse(int(self.rows[np.argmin(holds)]), self.key, message)
 
 
-def read_times(table: Table, zone: ZoneInfo, date_format: str | None) -> dict[str, Times]:
+def read_times(table: Table, zone: ZoneInfo, date_format: str | None, notes: Notes) -> dict[str, Times]:
     """Each of the table's columns of times. They share one order of day and month."""
     keys = [key for key in _TIME_KEYS if key in table.columns]
     values = {key: np.full(len(table.rows), _NEVER) for key in keys}
@@ -87,12 +89,16 @@ def read_times(table: Table, zone: ZoneInfo, date_format: str | None) -> dict[st
     for group in groups:
         values[group.key][group.rows] = _milliseconds(group, day_first)
         absolute[group.key][group.rows] = not group.parts.keys().isdisjoint(("epoch", "utc", "sign"))
-    times = {key: _localize(values[key], absolute[key], zone) for key in keys}
-    for key in ("start", "end"):
+    for key in keys:
         own = [group for group in groups if group.key == key]
         if own and not date_format and all(group.parts.keys().isdisjoint(("hour", "epoch")) for group in own):
-            raise table.refuse(int(own[0].rows[0]), key, "has no time of day; date and time belong in one column")
-    return times
+            if key != "scheduled":
+                raise table.refuse(int(own[0].rows[0]), key, f"has no time of day; {_ONE_COLUMN}")
+            # A business day, most likely. Taken for midnight, it would pair an evening's run with the day before.
+            notes.leave_out("scheduled times that are only dates", table.place)
+            values[key][:] = _NEVER
+    written = table.zone("start") or zone
+    return {key: _localize(values[key], absolute[key], table.zone(key) or written, zone) for key in keys}
 
 
 def _by_format(texts: NDArray[np.object_], date_format: str) -> Numbers:
@@ -137,6 +143,8 @@ def _digits(characters: NDArray[np.uint8], begin: int, end: int) -> Numbers:
 def _why_unreadable(shape: str, date_format: str | None) -> str:
     if date_format:
         return f"does not fit --date-format {quote(date_format)}"
+    if re.fullmatch(r"00?:00(?::00)?(?: ?[ap]m)?", shape):
+        return f"has no date; {_ONE_COLUMN}"
     if re.fullmatch(r"0{5}(?:[.,]0+)?", shape):
         return "looks like a spreadsheet's serial number; format the column as date and time, and save it again"
     return f"not a date and time that can be read; write it like 2027-01-31 02:00:00, or give {_EXAMPLE}"
@@ -194,11 +202,11 @@ def _days(group: _Group, day_first: bool) -> Numbers:
     return np.asarray(days, dtype=np.int64)
 
 
-def _localize(values: Numbers, absolute: NDArray[np.bool_], zone: ZoneInfo) -> Times:
+def _localize(values: Numbers, absolute: NDArray[np.bool_], written: ZoneInfo, zone: ZoneInfo) -> Times:
     # Databases write "not yet" as their first or last date, such as 1900-01-01, 1970-01-01 or 9999-12-31.
     first, last = (np.datetime64(str(year), "ms").astype(np.int64) for year in _YEARS)
     given = (values >= first) & (values < last)
     walls = pd.DatetimeIndex(np.where(given & ~absolute, values, _NEVER).astype("datetime64[ms]"))
-    local = walls.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None).to_numpy("datetime64[ms]")
+    local = walls.tz_localize(written, ambiguous="NaT", nonexistent="NaT").tz_convert(None).to_numpy("datetime64[ms]")
     instants = np.where(given & absolute, values.astype("datetime64[ms]"), local)
     return Times(pd.DatetimeIndex(instants).tz_localize("UTC").tz_convert(zone), given)

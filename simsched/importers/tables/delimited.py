@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,12 @@ def read_delimited(content: bytes, path: Path, layout: Layout) -> Table:
     header = headers[separator]
     layout.check(header, str(path))
 
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+    if content.count(b"\n") > layout.most_rows:
+        # Counting first spares the gigabytes that the cells of a table beyond the limit would take.
+        below = islice(_loose_rows(_lines(content), separator), header.index + 1, None)
+        layout.check_size(sum(1 for _ in islice(filter(None, below), layout.most_rows + 1)), str(path))
+
+    lines = _lines(content)
     # A title may use quotes as it likes. Below the header, one left open would swallow the rows after it.
     above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for _ in range(header.index + 1):
@@ -36,9 +41,16 @@ def read_delimited(content: bytes, path: Path, layout: Layout) -> Table:
         raise InputError(f"{path}, line {line}: broken CSV ({error}); check the quotes here and above") from None
 
 
+def _lines(content: bytes) -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
+
+
 def _first_rows(head: str, separator: str) -> Iterator[list[str]]:
-    rows = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+    return islice(_loose_rows(io.StringIO(head, newline=""), separator), HEADER_ROWS)
+
+
+def _loose_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     try:
-        yield from islice(rows, HEADER_ROWS)
+        yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
     except csv.Error:
         return  # an endless cell: this is not the separator, or the full read will say so

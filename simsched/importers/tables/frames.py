@@ -6,7 +6,6 @@ import pandas as pd
 from simsched.importers.tables.headings import Layout
 from simsched.importers.tables.table import Table, table_of
 from simsched.importers.tables.values import cell_text
-from simsched.scenario.errors import InputError
 
 _PLACE = "the DataFrame"
 
@@ -14,8 +13,7 @@ _PLACE = "the DataFrame"
 def read_frame(frame: pd.DataFrame, layout: Layout) -> Table:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    if len(frame) > layout.most_rows:
-        raise InputError(f"{_PLACE}: more than the limit of {layout.most_rows:,} rows; split the table")
+    layout.check_size(len(frame), _PLACE)
     header = layout.best_header([[str(heading) for heading in frame.columns]])
     layout.check(header, _PLACE)
     columns = {key: _texts(frame.iloc[:, position]) for key, position in header.positions.items()}

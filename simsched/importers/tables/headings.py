@@ -13,6 +13,8 @@ HEADER_ROWS = 50  # how far down a header is looked for
 _LONGEST_HEADING = 200
 _WIDEST = 16_384
 _UNIT = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]\W*")
+# Without brackets, `min` could as well be a minimum.
+_UNIT_WORD = re.compile(r"(.*?)(?:[ _]in)?[ _](ms|secs?|seconds|mins|minutes|hrs|hours|utc|gmt)", re.IGNORECASE)
 
 
 def fold(heading: str) -> str:
@@ -21,8 +23,9 @@ def fold(heading: str) -> str:
 
 
 def split_unit(heading: str) -> tuple[str, str]:
-    """`Duration (min)` is `Duration` and `min`."""
-    match = _UNIT.fullmatch(unicodedata.normalize("NFKC", heading[:_LONGEST_HEADING]))
+    """`Duration (min)` is `Duration` and `min`, and `start_utc` is `start` and `utc`."""
+    plain = unicodedata.normalize("NFKC", heading[:_LONGEST_HEADING])
+    match = _UNIT.fullmatch(plain) or _UNIT_WORD.fullmatch(plain)
     return (match[1], match[2].strip()) if match else (heading, "")
 
 
@@ -86,6 +89,10 @@ class Layout:
             if (found := [places[name] for name in names if name in places])
         }
         return Header(index, headings, positions, positions.keys() >= {*self.required, *self.chosen})
+
+    def check_size(self, rows: int, place: str) -> None:
+        if rows > self.most_rows:
+            raise InputError(f"{place}: more than the limit of {self.most_rows:,} rows; split the table")
 
     def check(self, header: Header, place: str) -> None:
         headings = [heading for heading in header.headings if heading]

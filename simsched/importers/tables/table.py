@@ -1,14 +1,17 @@
 """The columns that were found in a table, and where each cell came from."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from simsched.importers.notes import Notes
 from simsched.importers.tables.headings import Header, Layout, split_unit
 from simsched.scenario.errors import InputError, quote
+from simsched.scenario.scalars import parse_zone
 
 _BATCH = 500  # small enough that rows are freed before the garbage collector starts to trace them
 
@@ -33,6 +36,18 @@ class Table:
     def unit(self, key: str) -> str:
         return split_unit(self.headings[key])[1]
 
+    def zone(self, key: str) -> ZoneInfo | None:
+        """That of a heading such as `Start (UTC)`. People write `EST` all summer, so abbreviations name none."""
+        name = self.unit(key) if key in self.headings else ""
+        if not re.match(r"utc|gmt|(?:africa|america|asia|australia|europe|pacific)/", name, re.IGNORECASE):
+            return None
+        if offset := re.fullmatch(r"(?:utc|gmt) ?([+-]\d\d?)(?::?00)?", name, re.IGNORECASE):
+            name = f"Etc/GMT{-int(offset[1]):+}"  # IANA's signs are the other way round
+        try:
+            return parse_zone(name)
+        except ValueError as error:
+            raise InputError(f"{self.place}, column {quote(self.headings[key])}: {error}") from None
+
     def where(self, index: int, key: str | None = None) -> str:
         column = f", column {quote(self.headings[key])}" if key in self.headings else ""
         return f"{self.place}, row {self.rows[index]}{column}"
@@ -51,7 +66,7 @@ def collect(
 ) -> Table:
     """Keep the known columns of the rows below a header. `text` converts cells that are not text already."""
     layout.check(header, place)
-    width = len(header.headings)
+    headings, width = list(header.headings), len(header.headings)
     columns: dict[str, list[str]] = {key: [] for key in header.positions}
     numbers: list[int] = []
     batch: list[Sequence[Any]] = []
@@ -63,8 +78,7 @@ def collect(
         return InputError(f"{place}, row {number}: more cells than the {width} headings; {remedy}")
 
     def flush() -> None:
-        if len(numbers) > layout.most_rows:
-            raise InputError(f"{place}: more than the limit of {layout.most_rows:,} rows; split the table")
+        layout.check_size(len(numbers), place)
         for key, position in header.positions.items():
             cells = map(itemgetter(position), batch)
             columns[key] += map(str.strip, map(text, cells) if text else cells)
@@ -79,6 +93,8 @@ def collect(
             if len(row) > width:
                 overlong.append(number)
             row = [*row, *[""] * (width - len(row))]
+        elif row == headings:
+            continue  # exports that were joined, or a header on every page
         numbers.append(number)
         batch.append(row)
         if len(batch) == _BATCH:

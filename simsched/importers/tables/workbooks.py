@@ -1,6 +1,7 @@
 """XLSX workbooks. Cells are read as their saved values, so no formula is ever worked out."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -27,6 +28,10 @@ from simsched.scenario.errors import InputError, quote, shorten, suggest
 LARGEST_UNPACKED = 1000 * MEGABYTE
 MOST_PACKING = 200  # real sheets pack to about a tenth or twentieth of their size
 MOST_CELLS = 50_000_000
+
+_TOO_MANY_CELLS = f"spans more than the limit of {MOST_CELLS:,} cells; delete stray cells far from the table"
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*+>')
 
 
 def read_workbook(content: bytes, path: Path, layout: Layout, sheet: str | None) -> Table:
@@ -57,6 +62,26 @@ def _check_packing(content: bytes, path: Path) -> None:
         # A member that is larger than it claims fails its checksum here, where no more than the claim is unpacked.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} fails its checksum")
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and _is_too_wide(archive, name):
+                raise InputError(f"{path}: a sheet {_TOO_MANY_CELLS}")
+
+
+def _is_too_wide(archive: zipfile.ZipFile, name: str) -> bool:
+    """The library takes memory for a sheet's whole span at once, and ends the process if it gets none."""
+    with archive.open(name) as member:
+        declared = _LAST_CELL.search(member.read(4096))
+    if not declared or _column_number(declared[1]) * int(declared[2]) <= MOST_CELLS:
+        return False
+    # The declared span includes cells that are only formatted, which take no memory.
+    width = height = 0
+    for cell in _FILLED_CELL.finditer(archive.read(name)):
+        width, height = max(width, _column_number(cell[1])), max(height, int(cell[2]))
+    return width * height > MOST_CELLS
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _names(workbook: CalamineWorkbook, path: Path, wanted: str | None) -> list[str]:
@@ -74,7 +99,7 @@ def _names(workbook: CalamineWorkbook, path: Path, wanted: str | None) -> list[s
 def _open(workbook: CalamineWorkbook, name: str, path: Path) -> CalamineSheet:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     if (sheet.total_height + 1) * sheet.width > MOST_CELLS:
-        raise InputError(f"{path}, sheet {quote(name)}: spans more than the limit of {MOST_CELLS:,} cells")
+        raise InputError(f"{path}, sheet {quote(name)}: {_TOO_MANY_CELLS}")
     return sheet
 
 

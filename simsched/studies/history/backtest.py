@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from simsched.importers.draft import ZoneOption
 from simsched.plan import Limits
 from simsched.plan.arrays import Flags, Ints
 from simsched.plan.zones import local_days
@@ -42,6 +43,7 @@ def backtest(
     columns: Mapping[str, str] | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
+    timezone: ZoneOption = None,
     start: date | str | None = None,
     days: int | str | None = None,
     tolerance: str | timedelta = "1m",
@@ -54,7 +56,7 @@ def backtest(
     The other options are those of `read_history`.
     """
     within = span_of(tolerance, "tolerance")
-    record = Record(scenario, history, columns, date_format, sheet, start, days)
+    record = Record(scenario, history, columns, date_format, sheet, timezone, start, days)
     replay = Replay(_script(record, limits), {})
     if not len(replay.instance):
         raise InputError("no start can be compared: the history has only external tasks, or only retries")

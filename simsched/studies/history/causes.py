@@ -17,6 +17,7 @@ from simsched.studies.history.replay import Replay
 
 NOT_STARTED, GUESSED, BEFORE_DUE, BEFORE_UPSTREAM, NO_QUEUE, WAITS, AFTER_RETRIES, INHERITED = range(8)
 MOST_TOLD, MOST_LOOKED_AT = 3, 50
+LAGS_IN_A_ROW = 4  # a run in a queue also waits out the lags of those before it
 _LABELS = {
     NOT_STARTED: "never starts in the replay",
     GUESSED: "waits for {other}, which has no record",
@@ -79,7 +80,7 @@ class Causes:
         own = self._main[self._main["kind"] < AFTER_RETRIES]
         own = own[~((own["kind"] == NOT_STARTED) & own["kind"].duplicated())]
         own = own[own["weight"] >= own["weight"].max() / 20]
-        if (lag := self._usual_lag()) and (own.empty or lag > self._tolerance):
+        if (lag := self._usual_lag()) and (own.empty or lag * LAGS_IN_A_ROW > self._tolerance):
             yield (
                 f"Most runs really start about {words.span(lag)} after nothing holds them back any more, and that adds "
                 "up along dependencies: the scheduler takes time to start a job, which the scenario leaves out."
@@ -87,14 +88,16 @@ class Causes:
         for task, kind, other, _ in own.head(MOST_TOLD).to_numpy().tolist():
             runs = self._runs
             rows = runs.index[(runs["task"] == task) & (runs["kind"] == kind) & (runs["other"] == other)].to_numpy()
-            if kind != WAITS or np.median(self._own[rows]) > 2 * lag:
+            if kind != WAITS or np.median(self._own[rows]) > LAGS_IN_A_ROW * lag:
                 yield self._told(task, kind, other, rows)
 
     def _usual_lag(self) -> int:
+        """The scheduler's, if most runs wait about equally long. Waits of all lengths have other causes."""
         own = self._own[self._counts & self._replay.started]
-        if len(np.unique(self._replay.task)) < 3 or not len(own) or np.quantile(own, 0.25) < SECOND:
+        if len(np.unique(self._replay.task)) < 3 or not len(own):
             return 0
-        return int(np.median(own))
+        low, usual, high = np.quantile(own, [0.25, 0.5, 0.75])
+        return int(usual) if low >= SECOND and high <= LAGS_IN_A_ROW * usual else 0
 
     def _told(self, task: int, kind: int, other: int, rows: Ints) -> str:
         replay, name = self._replay, self._names[task]

@@ -20,11 +20,11 @@ class Lengths(NamedTuple):
 
 
 def lengths_of(record: Record, runs: Runs) -> Lengths:
-    """Those of single attempts that succeeded, or were killed for taking too long; others only for want of these."""
+    """Those of single attempts that succeeded, or were killed for taking too long; failed ones for want of these."""
     tasks = len(record.tasks)
     arrives = record.arrives[runs.task] & (runs.due != NEVER) & (runs.attempts == 1) & (runs.outcome == SUCCEEDED)
     values = np.where(arrives, np.maximum(runs.end - runs.due_or_start, 0), runs.run_time / runs.attempts)
-    usable = ~record.is_workflow[runs.task] & ((values > 0) | arrives)
+    usable = ~record.is_workflow[runs.task] & (runs.outcome != OTHER) & ((values > 0) | arrives)
 
     best = usable & (runs.attempts == 1) & (runs.outcome == SUCCEEDED)
     usual = means_by(runs.task[best], values[best], tasks)[runs.task]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simsched.importers.draft import ZoneOption
 from simsched.plan import Limits
 from simsched.plan.arrays import Floats, Ints, starts_of
 from simsched.plan.zones import date_of
@@ -54,6 +55,7 @@ def fit(
     columns: Mapping[str, str] | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
+    timezone: ZoneOption = None,
     start: date | str | None = None,
     days: int | str | None = None,
     limits: Limits | None = None,
@@ -62,7 +64,7 @@ def fit(
 
     `start` and `days` choose some of its days. The other options are those of `read_history`.
     """
-    record = Record(scenario, history, columns, date_format, sheet, start, days)
+    record = Record(scenario, history, columns, date_format, sheet, timezone, start, days)
     runs, first = in_attempt_order(_dated(record, limits))
     lengths, (tried, failed) = lengths_of(record, runs), failures_of(record, runs, first)
     task, day = runs.task[lengths.rows], record.day_of(runs)[lengths.rows]
@@ -107,7 +109,10 @@ def _leave_out_unfitted(record: Record, runs: Runs, counts: Ints) -> None:
     has_steps = {name.rpartition("/")[0] for name, count in zip(record.names, counts, strict=True) if count}
     bare = record.is_workflow & [name not in has_steps for name in record.names]
     record.leave_out(runs.task[bare[runs.task]], "a workflow takes as long as its steps, which have no runs")
-    record.leave_out(runs.task[(~record.is_workflow & (counts == 0))[runs.task]], "none of its runs takes any time")
+    record.leave_out(
+        runs.task[(~record.is_workflow & (counts == 0))[runs.task]],
+        "its runs take no time, or neither succeed nor fail",
+    )
 
 
 def _tasks_table(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from simsched.engine.states import FAILED, KILLED, SUCCEEDED
 from simsched.importers import read_history
-from simsched.importers.draft import read_option
+from simsched.importers.draft import ZoneOption, read_option
 from simsched.importers.history import History
 from simsched.importers.sources import PathNames
 from simsched.plan.arrays import Flags, Ints
@@ -61,6 +61,7 @@ class Record:
         columns: Mapping[str, str] | None,
         date_format: str | None,
         sheet: str | None,
+        timezone: ZoneOption,
         start: date | str | None,
         days: int | str | None,
     ) -> None:
@@ -78,7 +79,7 @@ class Record:
         )
         if not isinstance(source, History):
             source = read_history(
-                source, columns=columns, date_format=date_format, timezone=scenario.timezone, sheet=sheet,
+                source, columns=columns, date_format=date_format, timezone=timezone or scenario.timezone, sheet=sheet,
                 tasks=self.names,
             )  # fmt: skip
         self.has_statuses = source.has_statuses
