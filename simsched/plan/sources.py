@@ -108,9 +108,9 @@ class Sources:
 
     def _followers_shift(self, name: str, task: Task, leader: Job) -> int:
         """Its own `shift` replaces the leader's. Changes move it from there, and one that picks both does so once."""
-        own, led = self._moves.get(name, {}), self._moves.get(leader.name, {})
-        if task.shift != sum(own.values()):
+        if self._scenario.has_own_shift(name):
             return task.shift
+        own, led = self._moves.get(name, {}), self._moves.get(leader.name, {})
         if led:
             self._moves[name] = led | own
         return leader.origin.shift + sum(amount for change, amount in own.items() if change not in led)

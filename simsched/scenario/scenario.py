@@ -98,6 +98,10 @@ class Scenario:
         """The pools that some task, step or entry asks for."""
         return frozenset(pool for _, _, values in self._checks().settings() for pool in values.get("pool", ()))
 
+    def has_own_shift(self, name: str) -> bool:
+        """Whether a task's `shift` is more than what changes have added."""
+        return self.tasks[name].shift != sum(self.moves.get(name, {}).values())
+
     def to_dict(self) -> dict[str, Any]:
         """Its keys as they were written, with bases and overrides merged in; `from_dict` gives an equal scenario."""
         written = {key: value for key, value in self.source.merged.data.items() if value is not None}

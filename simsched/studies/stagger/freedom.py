@@ -54,7 +54,7 @@ def freedom_of(plan: Plan, patterns: Iterable[str], within: int, step: int, dire
     mover, place = np.full(len(plan.order), FIXED), {name: number for number, name in enumerate(names)}
     for name in tasks:
         root = name
-        while (leader := due[root].leader) is not None and not tasks[root].shift:
+        while (leader := due[root].leader) is not None and not plan.scenario.has_own_shift(root):
             root = leader
         if root in place and due[name].jobs:
             mover[plan.order[name] : plan.order[name] + plan.jobs[due[name].jobs[0]].size] = place[root]
