@@ -193,3 +193,12 @@ def test_long_totals_are_in_hours_and_minutes(run, report):
     page.get_by_role("tab", name="Pools").click()
     for part in ("#summary", "#tables"):
         assert "1,200h30m" in page.locator(f"{part} td").all_inner_texts()
+
+
+def test_long_names_that_differ_only_in_the_middle_read_differently(run, report):
+    names = [f"{'warehouse_' * 5}{middle}{'_daily_totals' * 4}" for middle in ("load", "check")]
+    page = report(run({name: {"schedule": "daily", "duration": "1h"} for name in names}))
+    page.evaluate("() => { window.drawn = []; CanvasRenderingContext2D.prototype.fillText = (t) => drawn.push(t) }")
+    page.get_by_label("Zoom in").click()
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert {text[9:13] for text in page.evaluate("drawn") if text.endswith("totals")} == {"load", "chec"}

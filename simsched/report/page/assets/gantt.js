@@ -20,14 +20,20 @@ class Gantt extends Strip {
     return widths.reduce((most, width) => Math.max(most, Math.ceil(width)), 0) + 2 * LABEL_PADDING;
   }
 
+  fitLabels(pen) {
+    const { layout, view } = this, widths = layout.rows.map(({ depth }) => view.left - depth * INDENT - 2 * LABEL_PADDING);
+    fittedApart(pen, layout.rows.map(({ label }) => label), widths).forEach((text, k) => (layout.rows[k].shown = text));
+    layout.labelledFor = view.left;
+  }
+
   paintLabels(pen) {
     const { layout, view } = this, pickedRow = layout.rowOf.get(this.picked);
+    if (layout.labelledFor !== view.left) this.fitLabels(pen);
     for (const row of layout.between(this.top, this.bottom)) {
       pen.fillStyle = row === pickedRow ? "#E3F0FA" : lastAtMost(layout.tops, row.top) % 2 ? STRIPE : "white";
       pen.fillRect(0, row.top, view.right + RIGHT_MARGIN, row.height);
-      const x = LABEL_PADDING + row.depth * INDENT;
       pen.fillStyle = INK;
-      pen.fillText(fitted(pen, row.label, view.left - x - LABEL_PADDING), x, row.top + row.height / 2);
+      pen.fillText(row.shown, LABEL_PADDING + row.depth * INDENT, row.top + row.height / 2);
     }
   }
 

@@ -2,6 +2,7 @@
 
 const BLUE = "#0072B2", ORANGE = "#E69F00", GREEN = "#009E73", RED = "#D55E00", SKY = "#56B4E9", PURPLE = "#CC79A7";
 const INK = "#1F2933", MUTED = "#5B6672", GREY = "#A9B2BC", FAINT = "#E1E5EA", STRIPE = "#F5F7F9";
+const KEPT_HEAD = 8; // letters of a long name
 const FONT = `12px ${getComputedStyle(document.documentElement).fontFamily}`;
 
 // Outlines, in a box from -4 to 4 each way.
@@ -117,4 +118,23 @@ function fitted(pen, text, width) {
     text = [...letters.slice(0, kept >> 1), "…", ...letters.slice(letters.length - (kept + 1 >> 1))].join("");
   }
   return text;
+}
+
+/** Each text fitted to its width. Those that would then read alike lose, instead, most of the beginning that they share. */
+function fittedApart(pen, texts, widths) {
+  const shown = texts.map((text, k) => fitted(pen, text, widths[k]));
+  for (let round = 0; round < 3; round++) {
+    const alike = new Map();
+    shown.forEach((text, k) => (alike.get(text) ?? alike.set(text, []).get(text)).push(k));
+    for (const group of alike.values()) {
+      const names = [...new Set(group.map((k) => texts[k]))].map((text) => [...text]);
+      const shared = names[0].findIndex((letter, at) => names.some((name) => name[at] !== letter));
+      for (const k of shared > KEPT_HEAD ? group : []) {
+        const letters = [...texts[k]];
+        letters.splice(KEPT_HEAD, shared - KEPT_HEAD, "…");
+        shown[k] = fitted(pen, letters.join(""), widths[k]);
+      }
+    }
+  }
+  return shown;
 }
