@@ -138,7 +138,7 @@ def test_a_short_lag_that_adds_up_in_a_queue_is_the_schedulers(scenario, history
 
 
 def test_waits_of_all_lengths_are_not_the_schedulers(scenario, history):
-    starts = {"a": "01:01", "b": "01:02", "c": "01:04", "d": "03:00", "e": "05:00"}
+    starts = {"a": "01:01", "b": "01:02", "c": "01:04", "d": "01:05", "e": "05:00"}
     tasks = {name: {"schedule": "daily at 01:00", "duration": "1m"} for name in starts}
     runs = history(*(f"{name} 4 {start} 06:00" for name, start in starts.items()))
     assert "the scheduler takes time" not in " ".join(backtest(scenario(tasks), runs).answer)

@@ -63,3 +63,11 @@ def test_an_input_is_never_overwritten(run, target):
     before = Path(target).read_bytes()
     assert run(f"fit jobs.yaml clean.csv -o {target} --force").exit_code == 2
     assert Path(target).read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["fit", "backtest"])
+def test_a_bare_table_comes_with_what_was_left_out(scenario, tmp_path, command):
+    scenario({"007": {"schedule": "daily at 01:00", "duration": "1m"}}).save(tmp_path / "one.yaml")
+    (tmp_path / "runs.csv").write_text(CLEAN)
+    words = [command, str(tmp_path / "one.yaml"), str(tmp_path / "runs.csv"), "--format", "csv"]
+    assert "warning: Left out 1 row" in CliRunner().invoke(main, words).stderr

@@ -96,7 +96,7 @@ class Causes:
         own = self._own[self._counts & self._replay.started]
         if len(np.unique(self._replay.task)) < 3 or not len(own):
             return 0
-        low, usual, high = np.quantile(own, [0.25, 0.5, 0.75])
+        low, usual, high = np.quantile(own, [0.25, 0.5, 0.9])
         return int(usual) if low >= SECOND and high <= LAGS_IN_A_ROW * usual else 0
 
     def _told(self, task: int, kind: int, other: int, rows: Ints) -> str:
