@@ -1,108 +1,75 @@
-"""Time every feature through every interface, and write the tables of docs/performance.md.
+"""Time every feature through every interface, and write the tables of docs/performance.md. It takes half an hour."""
 
-    python benchmarks/run.py            everything; about half an hour
-    python benchmarks/run.py WORD...    only the rows whose names hold one of the words, printed and not written
-
-Each measurement has a process of its own.
-"""
-
-import asyncio
-import json
+import argparse
 import os
 import platform
 import re
-import resource
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
-from features import FEATURES
-from shapes import SHAPES
+import shapes
+from features import FEATURES, FILE, write
+from measuring import in_own_process, wall_seconds
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
-SMALL, LARGE, TENFOLD = 0.01, 1, 10
+SIZES = SMALL, LARGE, TENFOLD = 0.01, 1, 10
+ROUNDS = {SMALL: 3, LARGE: 3, TENFOLD: 2}  # the quickest counts, as noise only ever adds
 
 
-def peak_bytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+@contextmanager
+def folder_with(data):
+    with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder), data)
+        yield folder
 
 
-async def with_longest_stall(work):
-    task, longest = asyncio.ensure_future(work), 0.0
-    while not task.done():
-        before = time.perf_counter()
-        await asyncio.sleep(0.001)
-        longest = max(longest, time.perf_counter() - before)
-    return task.result(), longest
+def quickest(runs):
+    return min(runs, key=lambda run: run["seconds"])
 
 
-def measure_shape(interface):
-    import simsched
-
-    scenario, stall = simsched.load("scenario.yaml"), None
-    loaded, began = peak_bytes(), time.process_time()
-    if interface == "async":
-        result, stall = asyncio.run(with_longest_stall(simsched.simulate_async(scenario)))
-    else:
-        result = simsched.simulate(scenario)
-    count = len(result.timing)
-    return {"seconds": time.process_time() - began, "count": count, "stall": stall, "bytes": peak_bytes() - loaded}
+def cost(run):
+    return run["seconds"] / run["count"]
 
 
-def measure_feature(name, interface):
-    import simsched
-
-    simsched.load  # noqa: B018  (importing is the command line's cost)
-    began = time.perf_counter()
-    if interface == "async":
-        asyncio.run(FEATURES[name].awaited(simsched))
-    else:
-        FEATURES[name].plain(simsched)
-    return {"seconds": time.perf_counter() - began}
-
-
-def in_own_process(folder, *arguments):
-    command = [sys.executable, __file__, "--one", *arguments]
-    return json.loads(subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def wall_seconds(folder, *arguments):
-    began = time.perf_counter()
-    outcome = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    if outcome.returncode > 1 or b"Traceback" in outcome.stderr:
-        sys.exit(outcome.stderr.decode())
-    return time.perf_counter() - began
+@cache
+def timed_shape(name, size):
+    with folder_with(shapes.SHAPES[name](size)) as folder:
+        command = wall_seconds(folder, "-m", "simsched", "run", FILE, "--format", "csv")
+        rounds = [[in_own_process(folder, "shape", way) for way in ("plain", "async")] for _ in range(ROUNDS[size])]
+    return command, *map(quickest, zip(*rounds, strict=True))
 
 
 def shape_row(name):
-    command, plain, awaited = {}, {}, {}
-    for size in (SMALL, LARGE, TENFOLD):
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "scenario.yaml").write_text(json.dumps(SHAPES[name](size), indent=1))
-            command[size] = wall_seconds(folder, "-m", "simsched", "run", "scenario.yaml", "--format", "csv")
-            plain[size], awaited[size] = (in_own_process(folder, "shape", way) for way in ("plain", "async"))
-    large, tenfold = plain[LARGE], plain[TENFOLD]
-    async_cost = sum(run["seconds"] for run in awaited.values()) / sum(run["seconds"] for run in plain.values())
+    commands, plain, awaited = zip(*(timed_shape(name, size) for size in SIZES), strict=True)
+    _, large, tenfold = plain
     return [
         name,
         f"{large['count']:,}",
-        " / ".join(f"{command[size]:.1f}" for size in command),
-        " / ".join(f"{plain[size]['seconds']:.2f}" for size in plain),
-        f"{tenfold['seconds'] / large['seconds'] * 10 * large['count'] / tenfold['count']:.1f}x",
-        f"{async_cost:.2f}x",
-        " / ".join(f"{awaited[size]['stall'] * 1000:.0f}" for size in (LARGE, TENFOLD)),
+        " / ".join(f"{seconds:.1f}" for seconds in commands),
+        " / ".join(f"{run['seconds']:.2f}" for run in plain),
+        f"{cost(timed_shape(shapes.warehouse.__doc__, LARGE)[1]) / cost(large):.2f}x",
+        f"{10 * cost(tenfold) / cost(large):.1f}x",
+        f"{sum(run['seconds'] for run in awaited) / sum(run['seconds'] for run in plain):.2f}x",
+        " / ".join(f"{run['stall'] * 1000:.0f}" for run in awaited[1:]),
         f"{tenfold['bytes'] / tenfold['count']:.0f}",
     ]
 
 
+def largest_row(name):
+    with folder_with(shapes.SHAPES[name](100)) as folder:
+        run = in_own_process(folder, "shape", "plain")
+    growth = 10 * cost(run) / cost(timed_shape(name, TENFOLD)[1])
+    return [name, f"{run['count']:,}", f"{run['seconds']:.0f}", f"{growth:.1f}x", f"{run['bytes'] / run['count']:.0f}"]
+
+
 def feature_row(name):
     feature, seconds = FEATURES[name], {"command": [], "plain": [], "async": []}
-    for size in (SMALL, LARGE, TENFOLD):
+    for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             feature.prepare(Path(folder), size)
             seconds["command"].append(wall_seconds(folder, "-m", "simsched", *feature.command.split()))
@@ -112,60 +79,71 @@ def feature_row(name):
     return [f"`{name}`", feature.prepare.__doc__, *cells, f"{seconds['plain'][2] / seconds['plain'][1]:.1f}x"]
 
 
-def last_line_of(script, *arguments):
-    return subprocess.check_output([sys.executable, HERE / script, *arguments], text=True).splitlines()[-1]
-
-
 def race_row(arguments):
-    return [
-        f"`race.py {arguments}`",
-        *(ratio.split()[0] for ratio in last_line_of("race.py", *arguments.split()).split(", ")),
-    ]
+    verdict = subprocess.check_output([sys.executable, HERE / "race.py", *arguments.split()], text=True)
+    return [f"`race.py {arguments}`", *re.findall(r"[\d.]+x", verdict.splitlines()[-1])]
 
 
-def start_up_row(name):
-    def best(*arguments):
-        return min(wall_seconds(HERE, *arguments) for _ in range(15))
-
-    ours, clicks = best("-m", "simsched", "--help"), best("-c", "import click")
-    return [name, f"{ours * 1000:.0f} ms", f"{ours / clicks:.2f}x"]
-
-
-SECTIONS = {
-    "race": ("Estate | Against textbook SimPy | Against tuned salabim", race_row, ["10000 2", "3000 7 2", "30000 1 3"]),
-    "shapes": (
-        "Shape | Instances when large | Command, s | `simulate`, s | Ten times the instances | Async against plain "
-        "| Longest stall, ms | Bytes an instance",
-        shape_row,
-        SHAPES,
-    ),
-    "features": (
-        "Feature | Large input | Command, s | Plain, s | Async, s | Ten times the input",
-        feature_row,
-        FEATURES,
-    ),
-    "start-up": ("Command | Takes | Against importing click", start_up_row, ["`simsched --help`"]),
-}
+def command_row(estate, name):
+    paths = {"scenarios": HERE.parent / "scenarios", "ESTATE": estate}
+    with tempfile.TemporaryDirectory() as folder:
+        ours = min(wall_seconds(folder, "-m", "simsched", *(paths.get(w, w) for w in name.split())) for _ in range(5))
+        clicks = min(wall_seconds(folder, "-c", "import click") for _ in range(5))
+    return [f"`simsched {name}`", f"{ours:.2f}", f"{ours / clicks:.1f}x"]
 
 
-def main(words):
-    written = {"machine": f"{os.cpu_count()} cores, {platform.system()}, Python {sys.version.split()[0]}."}
-    for section, (heading, row, names) in SECTIONS.items():
+def sections(estate):
+    return {
+        "race": ("Estate | Textbook SimPy | Tuned salabim", race_row, ["10000 2", "3000 7 2", "30000 1 3"]),
+        "shapes": (
+            "Shape | Large, instances | Command, s | `simulate`, s | Rate | Tenfold | Async | Stall, ms | Bytes",
+            shape_row,
+            shapes.SHAPES,
+        ),
+        "largest": ("Shape | Instances | `simulate`, s | Tenfold | Bytes", largest_row, [shapes.warehouse.__doc__]),
+        "features": ("Feature | Large input | Command, s | Plain, s | Async, s | Tenfold", feature_row, FEATURES),
+        "commands": (
+            "Command | Seconds | Against importing click",
+            partial(command_row, estate),
+            ["--help", "check scenarios", "run ESTATE --format csv", "run ESTATE"],
+        ),
+    }
+
+
+def measure(estate, words):
+    """Each section's text. Its rows are printed as they come."""
+
+    def wanted(name):
+        return not words or any(word.lower() in name.lower() for word in words)
+
+    machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}"
+    written = {"machine": f"Measured on {machine}. `ESTATE` was `{estate.name}`."}
+    for section, (heading, row, names) in sections(estate).items():
         lines = [f"| {heading} |", "|---" * (heading.count("|") + 1) + "|"]
         for name in names:
-            if not words or any(word.lower() in f"{section} {name}".lower() for word in words):
+            if wanted(f"{section} {name}"):
                 lines.append(f"| {' | '.join(row(name))} |")
                 print(lines[-1], flush=True)
         written[section] = "\n".join(lines)
-    if not words:
-        written["studies"] = subprocess.check_output([sys.executable, HERE / "studies.py"], text=True).strip()
-        between_marks = re.compile(r"(?<=<!-- )([\w-]+) -->\n.*?(?=<!-- end -->)", re.S)
+    if wanted("studies"):
+        verdicts = subprocess.run([sys.executable, HERE / "studies.py", estate], stdout=subprocess.PIPE, text=True)
+        written["studies"] = f"```text\n{verdicts.stdout}```"
+        print(verdicts.stdout)
+    return written
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only print the rows whose section or name holds one of these")
+    parser.add_argument("--estate", type=Path, help="a scenario with random durations; by default a generated one")
+    options = parser.parse_args()
+    with folder_with(shapes.chancy(0.4)) as folder:
+        written = measure((options.estate or Path(folder, FILE)).resolve(), options.words)
+    if not options.words:
+        between_marks = re.compile(r"(?<=<!-- )(\w+) -->\n.*?(?=<!-- end -->)", re.S)
         page = between_marks.sub(lambda found: f"{found[1]} -->\n{written[found[1]]}\n", PAGE.read_text("utf-8"))
         PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--one"]:
-        print(json.dumps({"shape": measure_shape, "feature": measure_feature}[sys.argv[2]](*sys.argv[3:])))
-    else:
-        main(sys.argv[1:])
+    main()
