@@ -145,7 +145,7 @@ def size(file: Path, reader: Reader, **options: Any) -> Shown:
 def stagger(file: Path, output: Path | None, reader: Reader, **options: Any) -> Shown:
     """Move start times to lower the peak or the misses."""
     from simsched.api import studies
-    from simsched.studies.stagger.writing import check_target
+    from simsched.studies.extending import check_target
 
     scenario = reader.load(file)
     if output is not None:

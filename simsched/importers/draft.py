@@ -12,7 +12,7 @@ from simsched.importers.imported import Imported
 from simsched.importers.notes import Notes
 from simsched.importers.sources import find_files
 from simsched.importers.tidy import Data, tidy, walk
-from simsched.scenario import Scenario
+from simsched.scenario import Scenario, shown_name
 from simsched.scenario.errors import InputError, Problem, ScenarioError, quote
 from simsched.scenario.phrases import Once, parse_schedule
 from simsched.scenario.scalars import as_text, parse_zone
@@ -98,8 +98,7 @@ class Draft:
         zone = self._choose_zone(timezone)
         first_day = self._choose_start(start, zone)
         days = min(max((self.covers[1] - first_day).days + 1, 1), 366) if self.covers else USUAL_DAYS
-        # A file's name need not be valid text, but a scenario's must.
-        data: Data = {"name": self.sources[0].absolute().stem.encode(errors="replace").decode()} if self.sources else {}
+        data: Data = {"name": shown_name(self.sources[0].absolute().stem)} if self.sources else {}
         data |= {"timezone": zone.key, "start": first_day.isoformat(), "days": days}
         sections = {"calendars": self.calendars, "pools": self.pools, "syncs": self.syncs}
         data |= {key: section for key, section in sections.items() if section}

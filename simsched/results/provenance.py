@@ -1,6 +1,6 @@
 """What it takes to make a result again."""
 
-from simsched.scenario import Scenario
+from simsched.scenario import Scenario, shown_name
 from simsched.version import __version__
 
 
@@ -12,4 +12,4 @@ def provenance(scenario: Scenario) -> dict[str, str]:
         "overrides": ", ".join(f"{key}={value}" for key, value in scenario.overrides.items()) or "none",
         "input hash": scenario.digest,
     }
-    return facts | ({"file": scenario.path.name} if scenario.path else {})
+    return facts | ({"file": shown_name(scenario.path.name)} if scenario.path else {})

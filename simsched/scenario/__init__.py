@@ -28,7 +28,7 @@ from simsched.scenario.expectations import (
     ExpectPeriods,
     ExpectTimes,
 )
-from simsched.scenario.files import replacing, write_text
+from simsched.scenario.files import replacing, shown_name, write_text
 from simsched.scenario.phrases import Cycle, Once, Schedule, SchedulePhrase, parse_schedule
 from simsched.scenario.recording import replace_expectations
 from simsched.scenario.resources import Comparison, Pool, Sync, SyncRule, SyncUse, Window
@@ -154,6 +154,7 @@ __all__ = [
     "read_yaml",
     "replace_expectations",
     "replacing",
+    "shown_name",
     "starter_text",
     "walk_tasks",
     "write_text",

@@ -24,6 +24,7 @@ from simsched.scenario.tasks import Task
 from simsched.scenario.values import MINUTE, Date, DayCount, Duration, Many, Model, Text, Zone, as_list, whole
 
 MOST_DAYS = 36_600
+MOST_TASKS = 500_000
 LAST_START_YEAR = 2800
 
 
@@ -73,9 +74,20 @@ def _keys(data: Any, key: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def _has_too_many_tasks(data: dict[str, Any]) -> bool:
+    """Counted first, since a few aliases within `steps` unfold to millions."""
+    pending, count = [_keys(data, "tasks")], 0
+    while pending and (count := count + len(pending[-1])) <= MOST_TASKS:
+        pending += filter(None, [_keys(task, "steps") for task in pending.pop().values()])
+    return count > MOST_TASKS
+
+
 def build_parts(source: Source, problems: list[Problem]) -> dict[str, Any]:
     """The fields of a Scenario. Raises one ScenarioError for the given problems and all that are found here."""
     data = source.merged.data
+    if _has_too_many_tasks(data):
+        message = f"more than the limit of {MOST_TASKS:,} tasks and steps"
+        raise source.refuse([Problem(message, ("tasks",), remedy="simulate a part of the estate at a time")])
     reader = Reader(names_in(data), problems)
     settings = _read_settings(reader, data)
 

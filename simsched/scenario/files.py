@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and showing its name."""
 
 import os
 import secrets
@@ -33,6 +33,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def shown_name(name: str) -> str:
+    """A file's name need not be valid text, but whatever repeats it must be."""
+    return name.encode(errors="replace").decode()
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

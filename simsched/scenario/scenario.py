@@ -20,7 +20,7 @@ from simsched.scenario.distributions import Distribution
 from simsched.scenario.errors import KeyPath, Problem, ScenarioError
 from simsched.scenario.events import Event, event_kind
 from simsched.scenario.expectations import Expectation
-from simsched.scenario.files import write_text
+from simsched.scenario.files import shown_name, write_text
 from simsched.scenario.merging import Merger
 from simsched.scenario.overrides import apply_overrides
 from simsched.scenario.plain import from_plain, to_plain
@@ -180,7 +180,7 @@ def load(path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = Non
         merger = Merger()
         merger.add_file(file)
         if merger.merged.data.get("name") is None:
-            merger.merged.data["name"] = file.stem
+            merger.merged.data["name"] = shown_name(file.stem)
         return _build(merger, file, apply_overrides(merger, overrides or {}))
 
 

@@ -82,3 +82,10 @@ def test_a_summary_that_nobody_reads_is_no_failed_expectation(night):
     with os.fdopen(writing) as pipe:
         outcome = subprocess.run([*COMMAND, "run", night], cwd=night.parent, stdout=pipe, stderr=subprocess.PIPE)
     assert (outcome.returncode, outcome.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_whose_name_is_not_text_is_still_reported(night, simsched):
+    odd = night.rename(os.fsdecode(b"\xfc.yaml"))
+    assert simsched("run", odd, "--out", "out").exit_code == 0
+    assert "?.yaml" in (night.parent / "out" / "report.html").read_text(encoding="utf-8")

@@ -142,3 +142,9 @@ def test_waits_of_all_lengths_are_not_the_schedulers(scenario, history):
     tasks = {name: {"schedule": "daily at 01:00", "duration": "1m"} for name in starts}
     runs = history(*(f"{name} 4 {start} 06:00" for name, start in starts.items()))
     assert "the scheduler takes time" not in " ".join(backtest(scenario(tasks), runs).answer)
+
+
+def test_a_follower_that_is_shifted_over_midnight_belongs_to_its_leaders_day(scenario):
+    tasks = {"load": {"schedule": "daily at 01:00", "shift": "-2h"}, "report": {"depends_on": "load"}}
+    early = scenario(tasks, days=2, defaults={"duration": "10m"})
+    assert len(backtest(early, simulate(early).attempts, start="2027-01-04").starts) == 4

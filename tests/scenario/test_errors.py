@@ -178,3 +178,10 @@ def test_tasks_written_as_a_list_and_an_event_with_no_verb(errors):
     tasks, event = errors("tasks:\n  - name: a\nevents: [{at: 01:00, outage: 2h}]")
     assert tasks.endswith("not a list; begin each item with its name and a colon, and no dash")
     assert event.startswith("s.yaml:3: events[0]: `do` is missing; add it, with one of outage, resize")
+
+
+def test_aliases_that_unfold_to_a_million_steps_are_refused(errors):
+    steps = [", ".join(f"s{k}: *a{level}" for k in range(10)) for level in range(6)]
+    tasks = [f"  t{level}: &a{level} {{steps: {{{each}}}}}" for level, each in enumerate(steps, 1)]
+    [error] = errors("\n".join(["tasks:", "  t0: &a0 {duration: 1m}", *tasks]))
+    assert error.startswith("s.yaml:1: tasks: more than the limit of 500,000 tasks and steps")

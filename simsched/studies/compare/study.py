@@ -13,7 +13,7 @@ from simsched.plan.warnings import warnings_of
 from simsched.results.columns import spans, table, times
 from simsched.results.comparison import Pairing
 from simsched.results.tables import Tables
-from simsched.scenario import InputError, Scenario
+from simsched.scenario import InputError, Scenario, shown_name
 from simsched.scenario.errors import shorten
 from simsched.studies import words
 from simsched.studies.compare.differences import Comparing, Differences, difference_of
@@ -78,9 +78,8 @@ def _names(base: Scenario, others: tuple[Scenario, ...]) -> list[str]:
     """Each one's name if that is its own and, unless it was given just now, what was overridden in it alone."""
     names, seen = [], Counter([BASE])
     for other in others:
-        own = (
-            other.name if other.name != base.name else other.path.stem if other.path and other.path != base.path else ""
-        )
+        stem = shown_name(other.path.stem) if other.path and other.path != base.path else ""
+        own = other.name if other.name != base.name else stem
         changes = [f"{key}={value}" for key, value in other.overrides.items() if base.overrides.get(key) != value]
         is_named = other.overrides.get("name") != base.overrides.get("name")
         name = " with ".join(filter(None, (own, "" if is_named else shorten(", ".join(changes))))) or "other"

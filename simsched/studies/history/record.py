@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from simsched.importers.draft import ZoneOption, read_option
 from simsched.importers.history import History
 from simsched.importers.sources import PathNames
 from simsched.plan.arrays import Flags, Ints
+from simsched.plan.sources import Sources
 from simsched.plan.zones import date_of, day_number, local_days
 from simsched.results.history import NEVER
 from simsched.scenario import SECOND, InputError, Scenario, Task, parse_date, walk_tasks
@@ -90,9 +92,17 @@ class Record:
 
     def day_of(self, runs: Runs) -> Ints:
         """The day that each run belongs to: that of its due time before any `shift`, or else of its start."""
-        shifts = [task.shift for task in self.scenario.tasks.values() for _ in walk_tasks({"": task})]
-        unshifted = np.where(runs.due == NEVER, runs.start, runs.due - np.array(shifts, np.int64)[runs.task])
+        unshifted = np.where(runs.due == NEVER, runs.start, runs.due - self._shifts[runs.task])
         return local_days(unshifted, self.scenario.timezone)
+
+    @cached_property
+    def _shifts(self) -> Ints:
+        """Each task's, which may be that of its workflow or of the task it follows."""
+        shifts = np.zeros(len(self.names), np.int64)
+        for job in Sources(self.scenario, {name: place for place, name in enumerate(self.names)}).jobs:
+            if job.origin.shift:
+                shifts[job.order : job.order + job.size] = job.origin.shift
+        return shifts
 
     def leave_out(self, task: Ints, reason: str) -> None:
         """Account for some runs, given by their tasks."""

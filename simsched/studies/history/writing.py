@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simsched.scenario import InputError, Scenario, dump_yaml, walk_tasks, write_text
+from simsched.scenario import InputError, Scenario, walk_tasks
 from simsched.scenario.errors import quote
 from simsched.scenario.values import as_list
+from simsched.studies.extending import check_target, write_changed, write_extension
 from simsched.studies.history.forms import Form
 from simsched.studies.history.nights import Nights
 from simsched.studies.history.record import Record
-from simsched.studies.stagger.writing import check_target, write_staggered
 
 Data = dict[str, Any]
 
@@ -62,8 +62,6 @@ def check_free(scenario: Scenario, path: str | os.PathLike[str], force: bool) ->
 def write_fitted(scenario: Scenario, data: Data, path: str | os.PathLike[str], force: bool) -> None:
     check_free(scenario, path, force)
     if scenario.path is None or scenario.overrides:
-        write_staggered(scenario, with_keys(scenario, data), path)  # it writes the overrides too
-        return
-    base, folder = scenario.path.resolve(), Path(path).resolve().parent
-    extends = Path(os.path.relpath(base, folder)) if base.drive == folder.drive else base
-    write_text(path, dump_yaml({"extends": extends.as_posix(), **data}))
+        write_changed(scenario, with_keys(scenario, data), path)
+    else:
+        write_extension(scenario.path, data, path)

@@ -19,10 +19,10 @@ from simsched.scenario import HOUR, InputError, Scenario
 from simsched.scenario.errors import quote, suggest
 from simsched.studies import words
 from simsched.studies.driver import Run, Runner, Running
+from simsched.studies.extending import write_changed
 from simsched.studies.stagger.freedom import FIXED, Freedom, freedom_of
 from simsched.studies.stagger.reading import Figures, Load, Reader, Reading, turned
 from simsched.studies.stagger.search import AIMS, Search
-from simsched.studies.stagger.writing import write_staggered
 from simsched.studies.statistics import Means
 from simsched.studies.study import Study, check_pools, count_of_runs, several, span_of
 from simsched.studies.tally import Tally
@@ -49,7 +49,7 @@ class Stagger(Study):
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """A scenario file that extends the original, or stands alone if that has no file."""
-        write_staggered(self.scenario, self.staggered, path)
+        write_changed(self.scenario, self.staggered, path)
 
 
 async def stagger(

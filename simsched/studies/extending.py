@@ -1,10 +1,10 @@
-"""The staggered scenario as a file that extends the original."""
+"""A scenario that a study has changed, as a file that extends the original."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from simsched.scenario import InputError, Scenario, ScenarioError, dump_yaml, load, write_text
+from simsched.scenario import InputError, Scenario, ScenarioError, dump_yaml, load, shown_name, write_text
 from simsched.scenario.errors import quote
 from simsched.scenario.values import as_list
 
@@ -20,22 +20,26 @@ def check_target(original: Scenario, path: str | os.PathLike[str]) -> None:
         raise InputError(f"{quote(str(target))} is not a file in a folder that exists")
 
 
-def write_staggered(original: Scenario, staggered: Scenario, path: str | os.PathLike[str]) -> None:
+def write_changed(original: Scenario, changed: Scenario, path: str | os.PathLike[str]) -> None:
     """What was overridden goes into the file too, so that it loads as what was simulated."""
     check_target(original, path)
-    keys = _extension(original.path, staggered) if original.path else None
-    if original.path is None or keys is None:
-        staggered.save(path)
-        return
-    base = original.path.resolve()
-    folder = Path(path).resolve().parent
-    extends = Path(os.path.relpath(base, folder)) if base.drive == folder.drive else base
-    write_text(path, dump_yaml({"name": staggered.name, "extends": extends.as_posix(), **keys}))
+    if original.path and (keys := _extension(original.path, changed)) is not None:
+        write_extension(original.path, {"name": changed.name, **keys}, path)
+    else:
+        changed.save(path)
 
 
-def _extension(base: Path, staggered: Scenario) -> dict[str, Any] | None:
+def write_extension(base: Path, keys: dict[str, Any], path: str | os.PathLike[str]) -> None:
+    base, folder = base.resolve(), Path(path).resolve().parent
+    extends = (Path(os.path.relpath(base, folder)) if base.drive == folder.drive else base).as_posix()
+    if shown_name(extends) != extends:
+        raise InputError(f"the name {quote(shown_name(extends))} is not UTF-8, so no file can extend it; rename it")
+    write_text(path, dump_yaml({"extends": extends, **keys}))
+
+
+def _extension(base: Path, changed: Scenario) -> dict[str, Any] | None:
     """None if no file that extends the base can say it, as when an override has edited one of its `changes`."""
-    wanted = _inherited(staggered)
+    wanted = _inherited(changed)
     try:
         written = _inherited(load(base))
         keys = _difference(written, wanted)
@@ -54,7 +58,7 @@ def _inherited(scenario: Scenario) -> dict[str, Any]:
 def _difference(old: Any, new: Any) -> Any:
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
-    changed = {
+    differing = {
         key: _difference(old.get(key), value) for key, value in new.items() if key not in old or old[key] != value
     }
-    return changed | {key: None for key in old if key not in new}
+    return differing | {key: None for key in old if key not in new}
