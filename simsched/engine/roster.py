@@ -99,9 +99,9 @@ class Roster:
             self.fate[instance] = row.fate
 
     def as_columns(self) -> Instances:
-        """Every instance as it now stands. The rows of joins mean nothing."""
+        """Every instance as it now stands. If any was added or changed, joins have rows too, which mean nothing."""
         planned = self.plan.instances
-        if not self.unplanned and len(self.routes) == len(self.plan):
+        if not self.unplanned:
             return planned
         columns = Instances._make(np.pad(column, (0, len(self.routes) - len(column))) for column in planned)
         for column, values in zip(columns, zip(*self.unplanned.values(), strict=True), strict=False):

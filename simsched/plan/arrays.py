@@ -1,5 +1,6 @@
 """The array idioms that planning leans on."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ def ranges(firsts: Ints, sizes: Ints) -> Ints:
     joined = np.repeat((firsts - starts[:-1]).astype(np.int32), sizes)  # the limits keep every count within 31 bits
     joined += np.arange(starts[-1], dtype=np.int32)
     return joined
+
+
+def slices(count: int, most: int) -> Iterator[slice]:
+    """Rows some at a time, so that working arrays stay in the processor's cache and need no fresh memory."""
+    return (slice(first, first + most) for first in range(0, count, most))
 
 
 def begins_group(*keys: Ints) -> Flags:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simsched.plan.arrays import Flags, Ints, ranges, starts_of
+from simsched.plan.arrays import Flags, Ints, ranges, slices, starts_of
 from simsched.plan.links import SUCCESS, Links
 
 JOIN_COST = 12  # about as many edges as passing through a join is worth
@@ -60,9 +60,9 @@ def _joins(links: Links) -> tuple[Flags, Ints, Links]:
 
 
 def _expanded(links: Links, number: Ints) -> Iterator[Ints]:
-    """The edges of links whose `position` is already a node; some at a time, to keep the working arrays small."""
-    for start in range(0, len(links.size), AT_A_TIME):
-        node, first, size, _, need = (column[start : start + AT_A_TIME] for column in links)
+    """The edges of links whose `position` is already a node."""
+    for some in slices(len(links.size), AT_A_TIME):
+        node, first, size, _, need = (column[some] for column in links)
         yield _packed(number[ranges(first, size)], np.repeat(node, size), np.repeat(need, size))
 
 

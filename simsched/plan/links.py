@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simsched.plan import matching
-from simsched.plan.arrays import Flags, Ints, ranges, starts_of
+from simsched.plan.arrays import Flags, Ints, ranges, slices, starts_of
 from simsched.plan.instances import Layout
 from simsched.plan.limits import Limits
 from simsched.plan.sources import Sources
@@ -17,6 +17,7 @@ SUCCESS, NO_FAILURE, END, FAILURE, CHAIN = range(5)
 NEEDS = {"success": SUCCESS, "no_failure": NO_FAILURE, "end": END, "failure": FAILURE}
 MATCHES: dict[str | None, int] = {None: matching.BY_CYCLES}
 MATCHES |= {name: rule for rule, name in enumerate(matching.RULES)}
+AT_A_TIME = 1 << 13
 
 
 class Links(NamedTuple):
@@ -51,17 +52,18 @@ class Answers:
 
         series, *details = questions
         sizes = (layout.end_row - layout.first_row)[series]
-        rows = ranges(layout.first_row[series], sizes)
-        asked = matching.Asked(rows, *(np.repeat(column, sizes) for column in details))
-        first, end, rule = matching.match(timeline, asked)
-        low, high = layout.first_row[asked.upstream], layout.end_row[asked.upstream]
-        size = np.clip(end, low, high) - np.clip(first, low, high)
+        rows, asking = ranges(layout.first_row[series], sizes), np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        self._first, self._size, self._absent = np.empty((3, len(rows)), np.int32)
+        self._rule = np.empty(len(rows), np.uint8)
+        for some in slices(len(rows), AT_A_TIME):
+            asked = matching.Asked(rows[some].astype(np.int64), *(column.take(asking[some]) for column in details))
+            first, end, self._rule[some] = matching.match(timeline, asked)
+            low, high = layout.first_row[asked.upstream], layout.end_row[asked.upstream]
+            self._size[some] = size = np.clip(end, low, high) - np.clip(first, low, high)
+            self._first[some], self._absent[some] = np.maximum(first - low, 0), end - first - size
         starts = starts_of(sizes)
-        limits.check_edges(int(np.diff(starts_of(size)[starts])[question].sum()), scenario)
-
-        self._first_answer, self._rule = starts[question], rule.astype(np.uint8)
-        self._first, self._size = np.maximum(first - low, 0).astype(np.int32), size.astype(np.int32)
-        self._absent = (end - first - size).astype(np.int32)
+        limits.check_edges(int(np.diff(starts_of(self._size)[starts])[question].sum()), scenario)
+        self._first_answer = starts[question]
 
     def links(self) -> Links:
         answer, position, need = self._spread()

@@ -60,7 +60,7 @@ def _same_cycle(timeline: Timeline, asked: Asked) -> Runs:
     time, day = timeline.time[row], timeline.day[row]
     days_first, days_end = timeline.rows_of_day(upstream, day)
     opens_day = row == timeline.rows_of_day(timeline.series[row], day)[0]
-    upstream_count = np.append(timeline.per_day, 0)[days_first]
+    upstream_count = timeline.per_day.take(days_first, mode="clip")  # of no account where the day has no rows
     rule = np.where(asked.match == BY_CYCLES, _rule_by_cycles(timeline, asked, upstream_count), asked.match)
 
     reached = timeline.first_from(upstream, time + 1)

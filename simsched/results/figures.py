@@ -6,10 +6,10 @@ import numpy as np
 
 from simsched.engine import states
 from simsched.engine.states import BLOCKED, DRY_RUN, RUNNING, SUCCEEDED, WAITING_SLOT, WAITING_SYNC
-from simsched.plan.arrays import Flags, Ints, begins_group, ranges
+from simsched.plan.arrays import Flags, Ints, begins_group, ranges, slices
 from simsched.results.history import NEVER, History
 
-AT_A_TIME = 1 << 13  # instances; the working arrays then stay in the processor's cache
+AT_A_TIME = 1 << 13
 
 
 class Figures(NamedTuple):
@@ -27,8 +27,7 @@ class Figures(NamedTuple):
 
 def figures_of(history: History, instances: Ints) -> Figures:
     figures = Figures._make(np.empty(len(instances), np.int64) for _ in Figures._fields)
-    for first in range(0, len(instances), AT_A_TIME):
-        some = slice(first, first + AT_A_TIME)
+    for some in slices(len(instances), AT_A_TIME):
         for column, values in zip(figures, _sum_up(history, instances[some]), strict=True):
             column[some] = values
     return figures

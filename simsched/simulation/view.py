@@ -51,7 +51,8 @@ class View:
 
     def instances(self) -> pd.DataFrame:
         core = self._core
-        columns, state = core.roster.as_columns(), np.frombuffer(bytes(core.state), np.uint8)
+        columns = core.roster.as_columns()
+        state = np.frombuffer(bytes(core.state), np.uint8)[: len(columns.job)]
         shown = self._horizon.holds(columns.unshifted)
         shown[len(core.plan) : len(core.plan.graph.waits)] = False  # joins
         for instance in core.roster.unplanned:

@@ -3,6 +3,7 @@
 import asyncio
 from operator import itemgetter
 
+import pytest
 from hypothesis import given
 
 import simsched
@@ -69,3 +70,17 @@ def test_adding_a_task_shifting_one_and_resizing_pools_change_no_draw(data):
     }
     before, after = draws(data | {"tasks": tasks}), draws(data | changed)
     assert {key: before[key] for key in before if key in after} == {key: after[key] for key in before if key in after}
+
+
+@examples(25)
+@given(mixed_scenarios())
+def test_joins_and_slices_only_save_work(data):
+    usual = simulated(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("simsched.plan.graph.JOIN_COST", -10)  # every run of two or more gets one
+        for module in ("plan.graph", "plan.links", "results.figures"):
+            patch.setattr(f"simsched.{module}.AT_A_TIME", 7)
+        other = simulated(data)
+        columns = "task scheduled ready start end status"
+        assert rows(other.timing, columns) == rows(usual.timing, columns)
+        assert other.edges.equals(usual.edges)

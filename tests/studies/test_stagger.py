@@ -114,3 +114,12 @@ def test_a_move_keeps_its_edges_and_warns_that_a_new_schedule_may_not(scenario):
     assert compare(base, study.staggered).edges.empty
     assert not compare(base, base.changed({"tasks.job0.schedule": "every 6h from 00:10"})).edges.empty
     assert study.notes[-1].endswith("before you rewrite that of job0.")
+
+
+def test_tasks_that_share_a_long_wait_are_staggered_within_their_deadlines(scenario):
+    report = {"schedule": "daily at 01:00", "depends_on": [{"task": "feed", "cycle": "previous"}], "deadline": "01:50"}
+    tasks = {f"r{n}": report | {"duration": "10m", "pool": "p"} for n in range(5)}
+    tasks["feed"] = {"schedule": "every 1h", "duration": "1m"}
+    result = simulate(stagger(scenario(tasks, pools={"p": "unlimited"}), tasks="r*", within="1h").staggered)
+    assert result.pools["peak"].tolist() == [1]
+    assert set(result.timing["deadline_status"].dropna()) == {"met"}

@@ -129,13 +129,14 @@ def _room(run: Tables, freedom: Freedom) -> Ints:
     """How much later each task may be due before a deadline, its own or one downstream, is missed or missed by more."""
     history, outcomes, graph = run.history, run.outcomes, run.history.plan.graph
     nodes, planned = len(graph.waits), len(history.plan)
-    end, ready = outcomes.end[:nodes], outcomes.ready[:nodes]
-    known = (end != NEVER) & (ready != NEVER) & (np.arange(nodes) < planned)
-    owes = known & (outcomes.deadline[:nodes] != NEVER) & (outcomes.verdict[:nodes] <= LATE)
-    took, latest_end = (
-        np.where(known, end - ready, 0),
-        np.where(owes, np.maximum(outcomes.deadline[:nodes], end), ENDLESS),
+    deadline = np.where(outcomes.verdict <= LATE, outcomes.deadline, NEVER)
+    end, ready, deadline = (
+        np.pad(column[:planned], (0, nodes - planned), constant_values=NEVER)  # joins take no time
+        for column in (outcomes.end, outcomes.ready, deadline)
     )
+    known = (end != NEVER) & (ready != NEVER)
+    owes = known & (deadline != NEVER)
+    took, latest_end = np.where(known, end - ready, 0), np.where(owes, np.maximum(deadline, end), ENDLESS)
     order = np.argsort(graph.dependants, kind="stable")
     upstream, firsts = np.repeat(np.arange(nodes), np.diff(graph.starts))[order], starts_of(graph.waits)
     changed = np.flatnonzero(owes)
