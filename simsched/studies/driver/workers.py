@@ -136,7 +136,7 @@ class DaskWorkers(Workers):
         try:
             from distributed import Client, KilledWorker
         except ImportError:
-            raise InputError("--dask needs the optional extra: pip install 'simsched[dask]'") from None
+            raise InputError('--dask needs the extra simsched[dask]; in a clone, pip install ".[dask]"') from None
         try:
             client: Any = Client(address, timeout=CONNECTING, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
