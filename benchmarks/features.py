@@ -42,6 +42,14 @@ def many_runs(folder, size):
     write(folder, with_deadlines(shapes.chancy(size / 40)))
 
 
+def timetable(folder, size):
+    """A year of a one-minute repeat under three filters"""
+    filters = [{"range_of_day": "08:00-18:00"}, {"day_of_week": ["sat", "sun"], "inverse": True}]
+    intervals = [{"repeat": "1m"}, *filters, {"day_of_month": [1], "inverse": True}]
+    tasks = {"poll": {"duration": "10s", "timetables": [{"sub_schedules": [{"intervals": intervals}]}]}}
+    write(folder, shapes.scenario(tasks, shapes.times(365, size), timezone="Europe/Berlin"))
+
+
 def job_list(folder, size):
     """20,000 rows"""
     with (folder / "jobs.csv").open("w", newline="") as stream:
@@ -95,6 +103,7 @@ def study(name, options, arguments=lambda scenario: (), **keywords):
 FEATURES = {
     "validate": Feature(many_tasks, f"validate {FILE}", lambda s: s.load(FILE)),
     "plan": Feature(one_run, f"plan {FILE} --format csv", lambda s: s.planned(s.load(FILE))),
+    "plan (timetable)": Feature(timetable, f"plan {FILE} --format csv", lambda s: s.planned(s.load(FILE))),
     "run": Feature(one_run, f"run {FILE}", lambda s: (done := result(s), done.summary(), done.save("report"))),
     "run --xlsx": Feature(small_run, f"run {FILE} --xlsx", lambda s: result(s).save("report", xlsx=True)),
     "check": Feature(one_run, f"check {FILE}", check),

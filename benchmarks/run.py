@@ -18,6 +18,7 @@ from measuring import in_own_process, wall_seconds
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 SIZES = SMALL, LARGE, TENFOLD = 0.01, 1, 10
+RACES = ["10000 2", "30000 1 2", "10000 4 3", "3000 7 4", "1000 7 5"]
 ROUNDS = {SMALL: 3, LARGE: 3, TENFOLD: 2}  # the quickest counts, as noise only ever adds
 
 
@@ -94,7 +95,7 @@ def command_row(estate, name):
 
 def sections(estate):
     return {
-        "race": ("Estate | Textbook SimPy | Tuned salabim", race_row, ["10000 2", "3000 7 2", "30000 1 3"]),
+        "race": ("Estate | Textbook SimPy | Tuned salabim", race_row, RACES),
         "shapes": (
             "Shape | Large, instances | Command, s | `simulate`, s | Rate | Tenfold | Async | Stall, ms | Bytes",
             shape_row,

@@ -49,6 +49,10 @@ def test_runs_have_zone_aware_times_and_our_statuses(read):
         "14.01.2027 14:05",
         "14-JAN-2027 14:05",
         "Thu, Jan 14, 2027 14:05",
+        "2027-01-14 14:05:00 CET",
+        "2027-01-14 15:05:00 CEST",
+        "Thu Jan 14 14:05:00 CET 2027",
+        "Thu Jan 14 13:05:00 UTC 2027",
         "20270114140500",
         "1799931900",
         "1799931900000",
@@ -56,6 +60,19 @@ def test_runs_have_zone_aware_times_and_our_statuses(read):
 )
 def test_a_time_may_be_spelled_in_many_ways(read, text):
     assert read(f"task;start;end\na;{text};2027-01-15 00:00\n").runs.start[0] == berlin("2027-01-14 14:05")
+
+
+def test_an_abbreviation_settles_a_repeated_hour(read):
+    runs = read("task,start,end\na,2027-10-31 02:30 CEST,2027-10-31 02:30 CET\n").runs
+    assert (runs.end - runs.start)[0] == pd.Timedelta(hours=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("2027-01-14 14:05 CST", "Europe/Berlin has no CST"), ("1/14/27 14:05", "year of two digits")]
+)
+def test_a_time_with_several_meanings_is_refused_by_its_cause(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(f"task,start,end\na,{text},{text}\n")
 
 
 def test_fractions_count_to_the_millisecond(read):

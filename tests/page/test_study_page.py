@@ -50,6 +50,12 @@ def test_a_click_on_a_heading_sorts_by_value_with_empty_cells_last(study):
     assert column(page, 0) == ["24h", "2h", "10m", ""]
 
 
+def test_text_sorts_by_the_figures_in_it(study):
+    page = study(pd.DataFrame({"share": ["10%", None, "9.5%", "9.25%", "1,200%"]}))
+    page.get_by_role("button", name="share").click()
+    assert column(page, 0) == ["9.25%", "9.5%", "10%", "1,200%", ""]
+
+
 def test_a_long_table_has_pages_a_filter_and_a_word_on_what_is_left_out(study, monkeypatch):
     monkeypatch.setattr(packing, "MOST_ROWS", 60)
     page = study(pd.DataFrame({"task": [f"t{n}" for n in range(70)]}))

@@ -7,6 +7,7 @@ for each finds the fields, and numpy reads the digits of all its rows at once.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -31,7 +32,8 @@ _TO_SHAPE = str.maketrans("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", "000000000abcde
 _CLOCK = (
     r"(?:(?:,? +|[t_:-]| at )(?P<hour>00?)[:.](?P<minute>00)(?:[:.](?P<second>00)(?:[.,](?P<fraction>0{1,3})0*)?)?"
     r"(?:\s?(?P<half>[ap])m)?"
-    r"(?: ?(?P<utc>z|utc|gmt))?(?: ?(?P<sign>[+-])(?P<offset_hours>00)(?::?(?P<offset_minutes>00))?)?)?"
+    r"(?: ?(?P<utc>z|utc|gmt))?(?: ?(?P<sign>[+-])(?P<offset_hours>00)(?::?(?P<offset_minutes>00))?)?"
+    r"(?: (?P<abbreviation>[a-z]{2,4}t))?)?"
 )
 _YEAR, _NAME = r"(?P<year>0000)", r"(?P<name>[a-z]{3,9})\.?"
 _PATTERNS = [
@@ -41,6 +43,7 @@ _PATTERNS = [
         rf"(?P<first>00?)[-/.](?P<other>00?)[-/.]{_YEAR}{_CLOCK}",
         rf"(?:[a-z]{{3,9}},? )?(?P<day>00?)[-/. ]{{1,2}}{_NAME}[-/ ]{_YEAR}{_CLOCK}",
         rf"(?:[a-z]{{3,9}},? )?{_NAME} (?P<day>00?),? {_YEAR}{_CLOCK}",
+        rf"(?:[a-z]{{3}} )?{_NAME} +(?P<day>00?){_CLOCK} {_YEAR}",
         rf"{_YEAR}(?P<month>00)(?P<day>00)[t _]?(?P<hour>00)(?P<minute>00)(?P<second>00)(?P<utc>z)?",
         r"(?P<epoch>0{10})(?:\.(?P<fraction>0{1,3})0*)?",
         r"(?P<epoch>0{10})(?P<fraction>000)(?:\.0+)?",
@@ -86,9 +89,10 @@ def read_times(table: Table, zone: ZoneInfo, date_format: str | None, notes: Not
             texts[values[key] != _NEVER] = ""
         groups += _group_by_shape(table, key, texts, date_format)
     day_first = _is_day_first([group for group in groups if "first" in group.parts])
+    written = {key: table.zone(key) or table.zone("start") or zone for key in keys}
     for group in groups:
-        values[group.key][group.rows] = _milliseconds(group, day_first)
-        absolute[group.key][group.rows] = not group.parts.keys().isdisjoint(("epoch", "utc", "sign"))
+        values[group.key][group.rows] = _milliseconds(group, day_first) - _named_offset(group, written[group.key])
+        absolute[group.key][group.rows] = not group.parts.keys().isdisjoint(("epoch", "utc", "sign", "abbreviation"))
     for key in keys:
         own = [group for group in groups if group.key == key]
         if own and not date_format and all(group.parts.keys().isdisjoint(("hour", "epoch")) for group in own):
@@ -97,8 +101,7 @@ def read_times(table: Table, zone: ZoneInfo, date_format: str | None, notes: Not
             # A business day, most likely. Taken for midnight, it would pair an evening's run with the day before.
             notes.leave_out("scheduled times that are only dates", table.place)
             values[key][:] = _NEVER
-    written = table.zone("start") or zone
-    return {key: _localize(values[key], absolute[key], table.zone(key) or written, zone) for key in keys}
+    return {key: _localize(values[key], absolute[key], written[key], zone) for key in keys}
 
 
 def _by_format(texts: NDArray[np.object_], date_format: str) -> Numbers:
@@ -145,6 +148,8 @@ def _why_unreadable(shape: str, date_format: str | None) -> str:
         return f"does not fit --date-format {quote(date_format)}"
     if re.fullmatch(r"00?:00(?::00)?(?: ?[ap]m)?", shape):
         return f"has no date; {_ONE_COLUMN}"
+    if re.match(r"00?[-/.](?:00?|[a-z]{3})[-/.]00 ", shape):
+        return "has a year of two digits, which could come first or last; give --date-format, such as '%d/%m/%y %H:%M'"
     if re.fullmatch(r"0{5}(?:[.,]0+)?", shape):
         return "looks like a spreadsheet's serial number; format the column as date and time, and save it again"
     return f"not a date and time that can be read; write it like 2027-01-31 02:00:00, or give {_EXAMPLE}"
@@ -182,6 +187,18 @@ def _milliseconds(group: _Group, day_first: bool) -> Numbers:
     offset = (offset_hours * HOUR + offset_minutes * MINUTE) * (-1 if parts.get("sign") == "-" else 1)
     clock = hour * HOUR + minute * MINUTE + second * SECOND + fraction
     return np.asarray(_days(group, day_first) * DAY + clock - offset)
+
+
+def _named_offset(group: _Group, zone: ZoneInfo) -> int:
+    """A name such as CST means other things in other places, so only those of the history's own zone are taken."""
+    name = group.parts.get("abbreviation", "").upper()
+    if not name or "utc" in group.parts or "sign" in group.parts:
+        return 0
+    year = int(np.clip(group.numbers["year"].max(), *_YEARS))
+    for season in (datetime(year, 1, 15), datetime(year, 7, 15)):
+        if zone.tzname(season) == name:
+            return (zone.utcoffset(season) or timedelta()) // timedelta(milliseconds=1)
+    raise group.table.refuse(int(group.rows[0]), group.key, f"{zone.key} has no {name}; give the zone with --timezone")
 
 
 def _days(group: _Group, day_first: bool) -> Numbers:

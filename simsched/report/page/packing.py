@@ -1,6 +1,7 @@
 """Arrays, clocks and tables in the form that the page's scripts unpack."""
 
 import base64
+import re
 import zlib
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -57,8 +58,17 @@ def _packed_column(column: pd.Series) -> Json:
         known = instants[instants != NEVER]
         return {"kind": "time", "values": packed_times(instants), "clock": clock(known.min(), known.max(), zone)}
     ranks, distinct = pd.factorize(column, sort=True)
+    if column.dtype.kind == "O":
+        order = sorted(range(len(distinct)), key=[_by_its_figures(str(text)) for text in distinct].__getitem__)
+        ranks, distinct = np.append(np.argsort(order), -1)[ranks], distinct[order]
     return {
         "kind": "number" if column.dtype.kind in "iuf" else "text",
         "values": packed(np.where(ranks < 0, np.nan, ranks)),
         "texts": readable_cells(pd.Series(distinct)),
     }
+
+
+def _by_its_figures(text: str) -> list[object]:
+    """A key by which job2 comes before job10, and 9.5% before 10%."""
+    parts = re.split(r"([0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)", text)
+    return [float(part.replace(",", "")) if place % 2 else part for place, part in enumerate(parts)]
