@@ -27,7 +27,7 @@ def changes_table(history: History) -> pd.DataFrame:
     job = by_number(history.instances.job, list(range(len(jobs), len(jobs) + len(periods))))[number]
     run_id = by_number(history.run_id, [period.run_id for period in periods])[number]
     on_monitor = np.array([one.origin.schedule_object is not None for one in jobs] + [True] * len(periods), np.bool_)
-    other = np.where(cause == UPSTREAM, np.append(history.instances.job, NOBODY)[by], NOBODY)
+    other = np.where(cause == UPSTREAM, np.append(history.instances.job, np.int32(NOBODY))[by], NOBODY)
 
     def words(state: int, cause: int, job: int, other: int, record: int) -> str | None:
         if job >= len(jobs):

@@ -45,7 +45,7 @@ class Pairing:
         new = np.setdiff1d(np.arange(len(theirs)), found)
         self.keys = np.concatenate([our_keys, their_keys[new]])
         self.was: Ints = np.concatenate([ours, np.full(len(new), ABSENT)])
-        self.now: Ints = np.concatenate([np.append(theirs, ABSENT)[found], theirs[new]])
+        self.now: Ints = np.concatenate([np.append(theirs, np.int64(ABSENT))[found], theirs[new]])
         self.task: Ints = np.concatenate(
             [base.history.task[ours], self._task_numbers[1][other.history.task[theirs[new]]]]
         )
@@ -55,10 +55,10 @@ class Pairing:
 
     def before(self, values: Ints, missing: int = NEVER) -> Ints:
         """The base's figure for each pair."""
-        return np.append(values, missing)[self.was]
+        return np.append(values, np.array([missing]))[self.was]
 
     def after(self, values: Ints, missing: int = NEVER) -> Ints:
-        return np.append(values, missing)[self.now]
+        return np.append(values, np.array([missing]))[self.now]
 
     @cached_property
     def _statuses(self) -> tuple[Ints, Ints]:

@@ -137,7 +137,7 @@ def test_replies_of_the_api_count_in_seconds_and_add_up(write):
     ("content", "message"),
     [
         ('{"spec":\n{"nodes": [', "line 2: broken JSON"),
-        ('{"spec":' * 5000, "nested too deeply"),
+        ('{"spec":' * 500_000, "nested too deeply"),
         ({"tasks": {}}, "neither FlowSpec"),
         (flowspec(nodes=[]), "defines no nodes"),
         (flowspec(nodes=[{"id": "a"}, {"id": "a"}]), r"nodes\[1\].id = 'a': an earlier node has this id"),

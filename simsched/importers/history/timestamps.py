@@ -213,7 +213,7 @@ def _days(group: _Group, day_first: bool) -> Numbers:
     else:
         day, month = numbers["day"], numbers["month"]
     months = ((numbers["year"] - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     order = f", reading the {'day' if day_first else 'month'} first as in other rows" if "first" in numbers else ""
     group.require((month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months), f"no such date{order}")
     return np.asarray(days, dtype=np.int64)

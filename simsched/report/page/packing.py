@@ -56,7 +56,8 @@ def _packed_column(column: pd.Series) -> Json:
     if isinstance(zone := getattr(column.dtype, "tz", None), ZoneInfo) and column.notna().any():
         instants = column.to_numpy("M8[ms]").view(np.int64)
         known = instants[instants != NEVER]
-        return {"kind": "time", "values": packed_times(instants), "clock": clock(known.min(), known.max(), zone)}
+        first, last = int(known.min()), int(known.max())
+        return {"kind": "time", "values": packed_times(instants), "clock": clock(first, last, zone)}
     ranks, distinct = pd.factorize(column, sort=True)
     if column.dtype.kind == "O":
         order = sorted(range(len(distinct)), key=[_by_its_figures(str(text)) for text in distinct].__getitem__)

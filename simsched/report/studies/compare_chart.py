@@ -55,7 +55,7 @@ def compare_chart(study: Comparison) -> Figure:
     pen.boxes(Area("", STRIPE, layer=0.1), window.begin, window.end, tops[::2], tops[::2] + row)
     looks = [Area(fitted(name, LABEL, 3), colour, layer=3) for name, colour in zip(names, COLOURS, strict=False)]
     for lane, (look, pairing) in enumerate(zip(looks, [pairings[0], *pairings], strict=True)):
-        middles = dict(zip(tasks, tops + GAP / 2 + LANE * (lane + 0.5), strict=True))
+        middles = dict(zip(tasks, (tops + GAP / 2 + LANE * (lane + 0.5)).tolist(), strict=True))
         _draw_lane(pen, window, pairing, middles, look, is_base=not lane)
     sheet.legend = {look.name: sheet.legend[look.name] for look in looks if look.name in sheet.legend} | sheet.legend
     sheet.notes += study.answer if len(names) > 2 else study.answer[1:]  # the subtitle names a single other

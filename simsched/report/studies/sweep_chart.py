@@ -118,7 +118,7 @@ def _map(axes: Axes, part: pd.DataFrame, across: str, up: str, measure: Measure,
     _frames(axes, x[holds], y[holds], 0.88, ec=GREEN, lw=1.5)
     _frames(axes, x[blocks], y[blocks], 1, ec=GREY, lw=0, hatch="//")
     if is_labelled:
-        for row, column in np.argwhere(~np.isnan(cells)):
+        for row, column in np.argwhere(~np.isnan(cells)).tolist():
             value = cells[row, column]
             colour = "white" if value > 0.6 * highest else INK
             axes.text(column, row, words.number(round(value, 2)), ha="center", va="center", size=7.5, color=colour)

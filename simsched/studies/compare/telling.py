@@ -80,7 +80,7 @@ def _deadlines(side: Differences) -> Iterator[str]:
     elif side.tally.runs == 1:
         for counts, word in ((missed.fell, "missed"), (missed.recovered, "met")):
             if counts.any():
-                yield f"{words.counted(counts.sum(), 'deadline')} newly {word}: {_named(side, counts > 0)}."
+                yield f"{words.counted(float(counts.sum()), 'deadline')} newly {word}: {_named(side, counts > 0)}."
     else:
         low, high = words.signed(change.low[0]), words.signed(change.high[0])
         after = words.number(before + change.value[0])

@@ -101,7 +101,7 @@ class Causes:
 
     def _told(self, task: int, kind: int, other: int, rows: Ints) -> str:
         replay, name = self._replay, self._names[task]
-        often = f"in {len(rows):,} of {words.counted((self._counts & (replay.task == task)).sum(), 'run')}"
+        often = f"in {len(rows):,} of {words.counted(int(self._counts[replay.task == task].sum()), 'run')}"
         by = words.span(np.median(self._own[rows]))
         if kind == NOT_STARTED:
             instance = int(replay.instance[rows[0]])

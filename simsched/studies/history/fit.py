@@ -79,8 +79,8 @@ def fit(
     table = _tasks_table(record, forms, task[known], lengths.values[known], tried, failed)
     scale = None if own.factors is None else scale_form(own.factors).written
     covered, unmatched = span_of_days(record.day_of(runs)), record.unmatched()
-    fitted = f"{len(forms):,} of {words.counted((~record.is_workflow).sum(), 'task')}"
-    headline = f"Fitted {fitted} to {words.counted(known.sum(), 'run')} of {covered}."
+    fitted = f"{len(forms):,} of {words.counted(int((~record.is_workflow).sum()), 'task')}"
+    headline = f"Fitted {fitted} to {words.counted(len(values), 'run')} of {covered}."
     return Fit(
         scenario=scenario,
         runs=1,

@@ -40,7 +40,7 @@ def shared_by_day(task: Ints, day: Ints, logs: Floats, tasks: int) -> Nights | N
     """None unless different tasks are slow on the same days more than chance would have it."""
     days, day = np.unique(day, return_inverse=True)
     cell, keys = pd.factorize(task * len(days) + day)
-    cells = _Cells(*np.divmod(keys, max(len(days), 1)), means_by(cell, logs, len(keys)))
+    cells = _Cells(keys // len(days), keys % len(days), means_by(cell, logs, len(keys)))
     cells = cells._replace(value=cells.value - means_by(cells.task, cells.value, tasks)[cells.task])
     seen, variance = np.bincount(cells.task, minlength=tasks), means_by(cells.task, cells.value**2, tasks)
     follows = (seen < 3) | (variance > LEAST_SPREAD**2)

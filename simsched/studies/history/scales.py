@@ -65,7 +65,7 @@ def _scenarios_scales(record: Record, task: Ints, day: Ints) -> tuple[Floats, Fl
         factor, spread = _in_logarithms(scaling)
         usual[rows] *= factor
         variance[rows] += spread
-        shared += spread * (inside[rows].sum() / max(inside.sum(), 1)) ** 2
+        shared += spread * (inside[rows].sum() / max(int(inside.sum()), 1)) ** 2
         scaled[task[rows]] = True
     return usual, variance, shared, scaled
 

@@ -31,7 +31,7 @@ def obstacle(plans: Plans, goal: Goal, unlimited: Trial) -> list[str]:
     lead = "With no limit on slots" if tally.exact else f"In replication {number}, with no limit on slots"
     if goal.max_wait is not None:
         return [f"{lead}, {_longest_wait(run, goal)}."]
-    told = [f"{lead}, {_usual_miss(run, task, mostly_late)}."]
+    told = [f"{lead}, {_usual_miss(run, task, bool(mostly_late))}."]
     if tally.mean.missed_by_failure:
         share = words.percent(tally.mean.missed_by_failure / tally.mean.missed)
         told.append(f"Failures cause {share} of the misses that remain.")
