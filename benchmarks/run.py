@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "performance.md"
 SIZES = SMALL, LARGE, TENFOLD = 0.01, 1, 10
 RACES = ["10000 2", "30000 1 2", "10000 4 3", "3000 7 4", "1000 7 5"]
-ROUNDS = {SMALL: 3, LARGE: 3, TENFOLD: 2}  # the quickest counts, as noise only ever adds
+ROUNDS = 3  # the quickest counts, as noise only ever adds
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def cost(run):
 def timed_shape(name, size):
     with folder_with(shapes.SHAPES[name](size)) as folder:
         command = wall_seconds(folder, "-m", "simsched", "run", FILE, "--format", "csv")
-        rounds = [[in_own_process(folder, "shape", way) for way in ("plain", "async")] for _ in range(ROUNDS[size])]
+        rounds = [[in_own_process(folder, "shape", way) for way in ("plain", "async")] for _ in range(ROUNDS)]
     return command, *map(quickest, zip(*rounds, strict=True))
 
 
@@ -141,7 +141,7 @@ def main():
     with folder_with(shapes.chancy(0.4)) as folder:
         written = measure((options.estate or Path(folder, FILE)).resolve(), options.words)
     if not options.words:
-        between_marks = re.compile(r"(?<=<!-- )(\w+) -->\n.*?(?=<!-- end -->)", re.S)
+        between_marks = re.compile(r"(?<=<!-- )(?!end)(\w+) -->\n.*?(?=<!-- end -->)", re.S)
         page = between_marks.sub(lambda found: f"{found[1]} -->\n{written[found[1]]}\n", PAGE.read_text("utf-8"))
         PAGE.write_text(page, "utf-8")
 

@@ -123,7 +123,7 @@ class Admission:
             self._state[instance] = ENDING
             self.ripples.append(partial(self._end_without_running, instance, by))
         else:
-            queue = self._syncs if self._routes[instance].has_syncs else self._dispatcher
+            queue = self._syncs if self._routes[instance].syncs else self._dispatcher
             queue.enqueue(instance, self._dispatcher.place(instance), cause, by)
 
     def _skip(self, instance: int, by: int) -> None:

@@ -43,7 +43,7 @@ class Core:
             line=line,
             demand=demand,
             parallel=parallel,
-            has_syncs=bool(job.task.syncs),
+            syncs=job.task.syncs,
             guarded=bool(job.workflow or job.task.syncs),
             intricate=bool(parallel or job.size > 1 or len(demand.lines) > 1 or line.pool.claims is not None),
             steady=self.draws.steady(job),

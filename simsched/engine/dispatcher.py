@@ -99,10 +99,11 @@ class Dispatcher:
 
     def release(self, instance: int, route: Route) -> None:
         for line in route.demand.lines:
-            pool = line.pool
-            pool.free += line.slots
-            pool.freed_by = instance
-            self.stirred |= pool.lines
+            if line.slots:
+                pool = line.pool
+                pool.free += line.slots
+                pool.freed_by = instance
+                self.stirred |= pool.lines
         if route.parallel:
             route.parallel.free += 1
             self._let_next_in(route.parallel, instance)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from simsched.engine.pools import Demand, Line, Parallel
 from simsched.plan.jobs import Job
+from simsched.scenario import SyncUse
 
 # A waiting instance's place in the queue is one number: priority, ready time, scheduled time, file order, instance.
 INSTANCE_BITS, ORDER_BITS, TIME_BITS = 30, 26, 49
@@ -39,7 +40,7 @@ class Route:
     line: Line  # where its instances first queue
     demand: Demand
     parallel: Parallel | None
-    has_syncs: bool
+    syncs: tuple[SyncUse, ...]
     guarded: bool  # something may stand between being ready and queueing for slots: a hold or a sync
     intricate: bool  # starting it takes more than enough free slots in one pool
     steady: int | None  # the duration, if every attempt takes that long and succeeds

@@ -121,7 +121,7 @@ class Syncs(Listener):
                 self._wake(sync)
 
     def _lacked(self, instance: int) -> Uses:
-        return self._to_take.get(instance, self._routes[instance].job.task.syncs)
+        return self._to_take.get(instance, self._routes[instance].syncs)
 
     def _mark_waiting(self, instance: int, use: SyncUse, cause: int, by: int) -> None:
         self._journal.name_subject(use.sync)

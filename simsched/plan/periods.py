@@ -1,6 +1,6 @@
 """When the periods of a Schedule object begin, and when its entries are due in them."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,6 +9,8 @@ from simsched.plan.arrays import Ints
 from simsched.plan.horizon import Span
 from simsched.plan.zones import day_number, day_of, instant_at, resolve, to_instants
 from simsched.scenario import DAY, Entry, Scenario
+
+OneOrMany = TypeVar("OneOrMany", int, Ints)
 
 
 class Periods(NamedTuple):
@@ -32,7 +34,7 @@ class Periods(NamedTuple):
     def afresh(self, activated: int) -> Self:
         return self._replace(first_day=day_of(activated, self.zone), activated=activated)
 
-    def day_zero(self, number: int) -> int:
+    def day_zero(self, number: OneOrMany) -> OneOrMany:
         return self.first_day + number * self.days
 
     def start(self, number: int) -> int:
@@ -43,7 +45,7 @@ class Periods(NamedTuple):
     def time(self, number: int, day: int, clock: int) -> int:
         return instant_at(self.day_zero(number) + day, clock, self.zone, gap="change")
 
-    def number_on(self, day: int) -> int:
+    def number_on(self, day: OneOrMany) -> OneOrMany:
         """The last period whose day 0 is not after that day."""
         return (day - self.first_day) // self.days
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from simsched.engine import Trace
 from simsched.engine.states import BLOCKED, PLANNED, WITHDRAWN
-from simsched.plan.arrays import Flags, Ints, starts_of
+from simsched.plan.arrays import Flags, Ints, ranges, starts_of
 from simsched.plan.jobs import Job
 from simsched.plan.zones import to_datetime
 
@@ -122,7 +122,8 @@ class History:
     def run_id(self) -> Ints:
         """The period of each instance that a Schedule object started; 0 for the others."""
         run_id = np.zeros(len(self.status), np.int32)
+        sizes = np.array([job.size for job in self.jobs] if self.trace.periods else [])
         for period in self.trace.periods:
-            for member in period.members:
-                run_id[member : member + self.job_of(member).size] = period.run_id
+            members = np.array(period.members, np.int64)
+            run_id[ranges(members, sizes[self.instances.job[members]])] = period.run_id
         return run_id

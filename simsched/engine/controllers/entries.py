@@ -22,12 +22,14 @@ class Entries:
         self._as_planned = True
         self._jobs: dict[int, int] = {}  # by the entry's identity, as two equal entries are still two
         self._planned: dict[int, list[int]] = {}  # by their period's day 0
-        for instance, date in zip(planned, core.plan.instances.date[planned].tolist(), strict=True):
-            origin = core.roster.job(instance).origin
-            assert origin.entry
-            number = periods.number_on(date - origin.entry.day) + periods.carried(origin.entry, origin.shift)
-            number = number if periods.activated is None else max(number, 0)
-            self._planned.setdefault(periods.day_zero(number), []).append(instance)
+        jobs, job = np.unique(core.plan.instances.job[planned], return_inverse=True)
+        origins = [core.plan.jobs[one].origin for one in jobs.tolist()]
+        entries = [(one.entry.day, periods.carried(one.entry, one.shift)) for one in origins if one.entry]
+        day, carried = np.array(entries, np.int64).reshape(-1, 2)[job].T
+        numbers = periods.number_on(core.plan.instances.date[planned] - day) + carried
+        numbers = numbers if periods.activated is None else np.maximum(numbers, 0)
+        for instance, day_zero in zip(planned, periods.day_zero(numbers).tolist(), strict=True):
+            self._planned.setdefault(day_zero, []).append(instance)
 
     def first_day_zero(self) -> int | None:
         return min(self._planned, default=None)

@@ -48,9 +48,10 @@ class ScheduleObjects(Listener):
         core = self._core
         planned: dict[str, list[int]] = {name: [] for name in core.scenario.schedule_objects}
         if planned:
-            is_entry = np.array([job.origin.schedule_object is not None for job in core.plan.jobs], np.bool_)
-            for instance in np.flatnonzero(is_entry[core.plan.instances.job]).tolist():
-                planned[core.roster.job(instance).origin.schedule_object or ""].append(instance)
+            owners = [job.origin.schedule_object for job in core.plan.jobs]
+            entered = np.flatnonzero(np.array([name is not None for name in owners], np.bool_)[core.plan.instances.job])
+            for instance, job in zip(entered.tolist(), core.plan.instances.job[entered].tolist(), strict=True):
+                planned[owners[job] or ""].append(instance)
         self.objects = {name: ScheduleObject(core, self, self._outages, name, own) for name, own in planned.items()}
 
     def concerns(self, job: Job) -> bool:
