@@ -59,8 +59,7 @@ def _mishaps(ctx: click.Context) -> Iterator[None]:
         _abandon_output()
         ctx.exit(INTERRUPTED)
     except MemoryError:
-        remedies = {"import": "import a part at a time", **dict.fromkeys(("fit", "backtest"), "give a shorter history")}
-        message = f"out of memory; {remedies.get(ctx.invoked_subcommand or '', 'simulate fewer days or tasks')}"
+        message = "out of memory; try fewer days, tasks or rows"
     except OSError as error:
         _abandon_output()
         message = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)

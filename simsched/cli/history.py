@@ -1,19 +1,14 @@
 """`simsched fit` and `backtest`."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from simsched.cli.importing import read_columns
-from simsched.cli.options import Command, Reader, format_option, progress_bar, reads_scenarios, warn
-from simsched.cli.studying import show
-
-if TYPE_CHECKING:
-    from simsched.studies.study import Study
+from simsched.cli.options import Command, Reader, format_option, progress_bar, reads_scenarios
+from simsched.cli.studying import out_option, show
 
 
 def reads_history(command: Command) -> Command:
@@ -25,9 +20,7 @@ def reads_history(command: Command) -> Command:
     @click.option("--date-format", metavar="FORMAT", help="Of the history's times, such as '%d/%m/%Y %H:%M'.")
     @click.option("--timezone", metavar="ZONE", help="Of times with no offset.  [default: the scenario's]")
     @click.option("--sheet", metavar="NAME", help="The workbook's sheet that holds the history.")
-    @click.option(
-        "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."
-    )
+    @out_option
     @format_option
     @reads_scenarios
     @functools.wraps(command)
@@ -57,7 +50,6 @@ def fit(output: Path | None, force: bool, form: str, out: Path | None, **options
     study = history.fit(**options)
     if output is not None and study.ok:
         study.write(output, force)
-    _warn_of_reading(study, form)
     show(study, form, out)
     click.echo(f"Wrote {output}" if output else "Give -o FILE to write the fitted scenario.", err=True)
 
@@ -74,13 +66,4 @@ def backtest(form: str, out: Path | None, **options: Any) -> None:
 
     with progress_bar("Replaying") as progress:
         study = history.backtest(progress=progress, **options)
-    _warn_of_reading(study, form)
     show(study, form, out)
-
-
-def _warn_of_reading(study: Study, form: str) -> None:
-    """A bare table would hide what was assumed about the history, or left out of it."""
-    if form != "table":
-        from simsched.report.text_tables import printable
-
-        warn([printable(each) for each in (*study.answer, *study.notes) if each.startswith(("Assumed", "Left out"))])

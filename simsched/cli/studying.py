@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 FAILED = 1
 
+out_option = click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."
+)
 confidence_option = click.option(
     "--confidence",
     type=click.FloatRange(0, 1, min_open=True),
@@ -43,9 +46,7 @@ def study_command(study: Callable[..., Shown]) -> Command:
     @click.option("--runs", type=click.IntRange(1), metavar="N", help="How many runs, if anything is random.")
     @click.option("--jobs", type=click.IntRange(1), metavar="N", help="How many processes; by default one a core.")
     @click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
-    @click.option(
-        "--out", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Write CSV, chart and page here."
-    )
+    @out_option
     @format_option
     @reads_scenarios
     @functools.wraps(study)
@@ -66,6 +67,7 @@ def show(study: Shown, form: str, out: Path | None) -> None:
     if form == "table":
         print_summary(overview(study), sys.stdout)
     else:
+        warn([printable(sentence) for sentence in study.caveats])
         print_table(study.table, form)
         for sentence in () if study.ok else study.answer:
             click.echo(printable(sentence), err=True)

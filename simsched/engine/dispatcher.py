@@ -99,7 +99,7 @@ class Dispatcher:
 
     def release(self, instance: int, route: Route) -> None:
         for line in route.demand.lines:
-            if line.slots:
+            if line.slots:  # with no pool it was in nobody's way
                 pool = line.pool
                 pool.free += line.slots
                 pool.freed_by = instance

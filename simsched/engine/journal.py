@@ -59,7 +59,7 @@ class Journal:
 
     def name_subject(self, subject: str) -> None:
         """Say what the next record is about."""
-        self.subjects[len(self.records) // RECORD_SIZE] = subject
+        self.subjects[len(self)] = subject
 
     def record(self, number: int) -> tuple[int, ...]:
         return PACKING.unpack_from(self.records, number * RECORD_SIZE)

@@ -1,6 +1,6 @@
 """What the results of all studies have in common, and the checks of their common arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import ClassVar
@@ -30,6 +30,7 @@ class Study:
     never_ran: list[str]  # the tasks that it therefore says nothing about
     warnings: list[str]  # about the scenario, as a single run gives them
     table: pd.DataFrame
+    caveats: Sequence[str] = ()  # those sentences and notes on its input that a bare table must not hide
     ok: bool = True  # False if a search found nothing, or a gate failed
 
     @property

@@ -77,6 +77,7 @@ def backtest(
         notes=[*_notes(replay), *record.notes],
         never_ran=record.absent(),
         warnings=[],
+        caveats=[*account_of(unmatched), *record.notes],
         table=_tasks_table(replay, counts, within, labels),
         pools=_pools_table(replay, best, uses, counts, within),
         starts=_starts_table(replay, counts),

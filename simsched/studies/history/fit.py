@@ -88,6 +88,7 @@ def fit(
         notes=[*_notes(record, table, own, lengths.cut_short), *record.notes],
         never_ran=record.absent(),
         warnings=[],
+        caveats=[*account_of(unmatched), *record.notes],
         table=table,
         ok=bool(forms),
         days=_days_table(own, record, task, day),
